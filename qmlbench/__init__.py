@@ -1,0 +1,22 @@
+"""What a quantum model costs at the same prediction error as a well-tuned classical one."""
+
+from importlib import import_module
+from typing import Any
+
+# Imported on first use, so that planning and the command line start quickly.
+_HOMES = {
+    "InputError": "qmlbench.core.errors",
+    "Ledger": "qmlbench.core.ledger",
+    "Meter": "qmlbench.core.ledger",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'qmlbench' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""What every layer shares: errors, hashes, seeds, settings, files and the ledger."""
