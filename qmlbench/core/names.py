@@ -1,0 +1,11 @@
+"""Users' names as parts of paths."""
+
+import re
+
+from qmlbench.core.hashing import digest
+
+
+def path_name(name: str) -> str:
+    """The name itself where it is a plain file name; else a readable form that stays distinct."""
+    plain = re.sub(r"[^\w .+-]+", "_", name)[:60].strip(" .").lstrip("-")
+    return name if name and plain == name else f"{plain}_{digest(name)[:6]}"
