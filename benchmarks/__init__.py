@@ -1,0 +1,1 @@
+"""Speed and memory against well-driven peers. Run `python -m benchmarks [topic ...]`."""

@@ -1,0 +1,12 @@
+"""The built-in simulator. Its functions are imported on first use, since Numba loads slowly."""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {"states": "pure", "adjoint": "pure", "probabilities": "pure"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,48 @@
+"""One pool of threads for all numerical work that releases the GIL."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+def thread_count() -> int:
+    """NUMBA_NUM_THREADS, or else the cores that this process may use."""
+    if limit := os.environ.get("NUMBA_NUM_THREADS"):
+        return max(int(limit), 1)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@cache
+def _pool(process: int, threads: int) -> ThreadPoolExecutor:
+    """Keyed by process, because a forked child inherits the pool but not its threads."""
+    return ThreadPoolExecutor(threads)
+
+
+def for_each(work: Callable[[T], object], jobs: Sequence[T]) -> None:
+    """Call `work` on every job, in no fixed order. The calling thread takes its share."""
+    remaining = list(reversed(jobs))
+
+    def drain() -> None:
+        try:
+            while True:
+                try:
+                    job = remaining.pop()
+                except IndexError:
+                    return
+                work(job)
+        finally:
+            remaining.clear()  # After an error or Ctrl-C the other threads stop too.
+
+    spare = thread_count() - 1 if len(jobs) > 1 else 0
+    helpers = [_pool(os.getpid(), spare).submit(drain) for _ in range(min(spare, len(jobs) - 1))]
+    try:
+        drain()
+    finally:
+        started = [helper for helper in helpers if not helper.cancel()]
+        wait(started)
+    for helper in started:
+        helper.result()

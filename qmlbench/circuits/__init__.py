@@ -1,0 +1,1 @@
+"""Qiskit circuits, and the templates that backends run in their place."""
