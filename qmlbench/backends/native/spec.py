@@ -1,0 +1,17 @@
+"""Settings of the built-in simulator."""
+
+from typing import Literal
+
+from qmlbench.backends.device import Device
+from qmlbench.backends.spec import SimulatorSpec
+
+
+class Native(SimulatorSpec):
+    """The built-in simulator: the fastest, and the only one with adjoint gradients."""
+
+    kind: Literal["native"] = "native"
+
+    def open(self) -> Device:
+        from qmlbench.backends.native.device import NativeSimulator
+
+        return NativeSimulator(self)

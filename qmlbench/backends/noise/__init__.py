@@ -1,0 +1,1 @@
+"""Noise, defined once on the compiled circuit so that every simulator applies the same."""

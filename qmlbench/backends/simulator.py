@@ -1,0 +1,116 @@
+"""What every simulator shares. A new one supplies `states` and `noisy_probabilities`."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+from numba import njit, types
+
+from qmlbench.backends import gram, sampling
+from qmlbench.backends.device import Counts
+from qmlbench.backends.noise.model import NoiseModel
+from qmlbench.backends.outcomes import marginal, per_bit
+from qmlbench.backends.spec import SimulatorSpec
+from qmlbench.circuits.template import Template
+from qmlbench.core.seeds import Ids
+
+CHUNK_NUMBERS = 2**22  # amplitudes and angles of the rows in hand
+
+
+class Simulator:
+    """A `Device` that also gives exact results. With noise, it takes compiled templates."""
+
+    has_adjoint = False
+
+    def __init__(self, spec: SimulatorSpec) -> None:
+        self.noise = spec.noise and NoiseModel(spec.noise)
+
+    def states(self, template: Template, angles: np.ndarray) -> np.ndarray:
+        """(rows, slots) -> (rows, 2**n) amplitudes without noise, up to a phase per row."""
+        raise NotImplementedError
+
+    def noisy_probabilities(
+        self, template: Template, channels: np.ndarray, angles: np.ndarray, qubits: Sequence[int]
+    ) -> np.ndarray:
+        """(rows, 2**k) before readout, with a row of `channels` applied after each gate."""
+        raise NotImplementedError
+
+    def pure_probabilities(
+        self, template: Template, angles: np.ndarray, qubits: Sequence[int]
+    ) -> np.ndarray:
+        return marginal(_squared_in_basis(self.states(template, angles), ""), qubits)
+
+    def probabilities(
+        self, template: Template, angles: np.ndarray, qubits: Sequence[int]
+    ) -> np.ndarray:
+        """(rows, 2**k): the exact distribution of what is read from `qubits`."""
+        if not self.noise:
+            return self.pure_probabilities(template, angles, qubits)
+        exact = self.noisy_probabilities(template, self.noise.channels(template), angles, qubits)
+        return per_bit(self.noise.confusion(template.num_qubits)[list(qubits)], exact)
+
+    def in_bases(
+        self, template: Template, angles: np.ndarray, bases: Sequence[str]
+    ) -> Iterator[np.ndarray]:
+        """For each Pauli basis, (rows, 2**k) on its qubits that are not I. Simulates once."""
+        states = self.states(template, angles)
+        for basis in bases:
+            measured = [qubit for qubit, letter in enumerate(basis) if letter != "I"]
+            yield marginal(_squared_in_basis(states, basis), measured)
+
+    def fidelities(
+        self, template: Template, left: np.ndarray, right: np.ndarray | None
+    ) -> np.ndarray:
+        """Every squared overlap, from one state a row."""
+        n = template.num_qubits
+        return gram.fidelities(lambda rows: self.states(template, rows), left, right, num_qubits=n)
+
+    def chunk_rows(self, template: Template, shots: int | None) -> int:
+        amplitudes = (4 if self.noise else 2) ** template.num_qubits
+        return max(1, CHUNK_NUMBERS // (amplitudes + template.num_slots + 64))
+
+    def run(
+        self,
+        template: Template,
+        angles: np.ndarray,
+        *,
+        qubits: Sequence[int],
+        shots: int,
+        draws: Ids,
+    ) -> list[Counts]:
+        # The libraries' own samplers have no seed, or one that depends on a circuit's place in
+        # its batch, so shots are drawn here from each circuit's probabilities.
+        table = sampling.multinomial(self.probabilities(template, angles, qubits), shots, draws)
+        rows, outcomes = np.nonzero(table)
+        counts = table[rows, outcomes].astype(np.int64)
+        ends = np.searchsorted(rows, np.arange(len(table) + 1)).tolist()
+        return [Counts(outcomes[a:b], counts[a:b]) for a, b in pairwise(ends)]
+
+
+def _squared_in_basis(states: np.ndarray, basis: str) -> np.ndarray:
+    phases = np.array([{"X": 1, "Y": -1j}.get(letter, 0) for letter in basis], complex)
+    return _rotate_and_square(states, phases)
+
+
+_states = types.Array(types.complex128, 2, "A", readonly=True)
+
+
+@njit(types.float64[:, ::1](_states, types.complex128[::1]), cache=True, fastmath=True)
+def _rotate_and_square(states: np.ndarray, phases: np.ndarray) -> np.ndarray:
+    """Probabilities after H diag(1, phase) on each qubit whose phase is not 0."""
+    rows, size = states.shape
+    probabilities, state = np.empty((rows, size)), np.empty(size, np.complex128)
+    for row in range(rows):
+        for i in range(size):
+            state[i] = states[row, i]
+        scale = 1.0
+        for qubit, phase in enumerate(phases):
+            if phase != 0:
+                gap, scale = size >> (qubit + 1), scale / 2
+                for block in range(0, size, 2 * gap):
+                    for i in range(block, block + gap):
+                        zero, one = state[i], phase * state[i + gap]
+                        state[i], state[i + gap] = zero + one, zero - one
+        for i in range(size):
+            probabilities[row, i] = scale * (state[i].real ** 2 + state[i].imag ** 2)
+    return probabilities
