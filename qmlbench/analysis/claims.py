@@ -1,0 +1,138 @@
+"""One row of the verdicts table in words."""
+
+from math import isfinite
+from typing import Any
+
+from qmlbench.analysis.verdicts import CLAIMS, EQUIVALENT_WITHIN
+from qmlbench.analysis.wording import amount, counted, error, number
+
+_LABELS = {
+    "quantum_cheaper": "quantum cheaper",
+    "classical_cheaper": "classical cheaper",
+    "equivalent": "equivalent",
+    "neither_reached": "neither reached",
+    "only_quantum_reached": "only quantum reached",
+    "only_classical_reached": "only classical reached",
+    "inconclusive": "inconclusive",
+}
+_SIMULATION_LABELS = {
+    "quantum_cheaper": "simulation cheaper",
+    "only_quantum_reached": "only simulation reached",
+}
+_OPENINGS = {
+    "quantum_cheaper": "{quantum} is cheaper{unit}",
+    "classical_cheaper": "classical is cheaper{unit}",
+    "equivalent": f"both sides cost the same{{unit}}, within a factor of {EQUIVALENT_WITHIN}",
+    "neither_reached": "neither side reaches the target",
+    "only_quantum_reached": "only {quantum} reaches the target",
+    "only_classical_reached": "only the classical side reaches the target",
+    "inconclusive": "there is no firm verdict{unit}",
+}
+_COST_BOUNDS = {"reached": "", "at_most": "at most ", "not_reached": "more than "}
+_RATIO_BOUNDS = {"estimate": "", "at_least": "at least ", "at_most": "at most "}
+_WITHHELD = {
+    "holm": "the difference does not survive correction for multiple comparisons",
+    "few_rows": "there are too few test rows or replicates to rely on it",
+    "failed_run": "a classical run failed",
+}
+
+
+def verdict_label(verdict: str, mode: str) -> str:
+    """A few words for a table cell. A simulation's win never reads as one for hardware."""
+    return (_SIMULATION_LABELS if mode == "simulation" else {}).get(verdict, _LABELS[verdict])
+
+
+def answer(row: Any, finding: Any, *, opening: bool = False, noiseless: bool = False) -> str:
+    """The verdict, both costs, their ratio and its interval. An opening also names the target."""
+    simulation = row.mode == "simulation"
+    unit = row.currency if row.currency != "usd" else "CPU cost" if simulation else "dollars"
+    verdict = _OPENINGS[row.verdict]
+    if row.verdict == "inconclusive" and row.ratio > 10 and row.ratio_is != "unknown":
+        verdict = "classical looks far cheaper{unit}"
+    verdict = verdict.format(
+        quantum="the simulation" if simulation else "quantum", unit=f" in {unit}"
+    )
+    if opening:
+        work = f" with {counted(finding.predictions, 'prediction')}" * (row.currency == "usd")
+        verdict = f"At error {error(row.target)}{work}, {verdict}"
+    start = f"{verdict[0].upper()}{verdict[1:]}"
+    if row.verdict == "neither_reached":
+        return (
+            f"{start}: the best model, {finding.best_model}, has a test error of "
+            f"{error(finding.best_error)} ± {error(finding.error_margin)}"
+        )
+    return f"{start}: {_costs(row, noiseless)}{_ratio(row)}{_doubt(row)}"
+
+
+def _costs(row: Any, noiseless: bool) -> str:
+    model = f"{row.model} in exact simulation" if row.mode == "simulation" else row.model
+    cost, rival_cost = amount(row.cost, row.currency), amount(row.rival_cost, row.currency)
+    verb = "needs" if row.currency == "labels" else "costs"
+    if row.basis == "modelled":
+        verb, cost = "would cost", f"{cost} on {'noiseless ' * noiseless}hardware"
+    if row.status == "not_reached":
+        ours = f"{model} still misses the target at {cost}"
+    else:
+        ours = f"{model} {verb} {_COST_BOUNDS[row.status]}{cost}"
+    if row.rival_status == "not_reached":
+        return f"{ours}, while the best classical model, {row.rival}, misses it at {rival_cost}"
+    bound = _COST_BOUNDS[row.rival_status]
+    if row.status == "not_reached":
+        return f"{ours}, while {row.rival} reaches it with {bound}{rival_cost}"
+    return f"{ours} against {bound}{rival_cost} for {row.rival}"
+
+
+def _ratio(row: Any) -> str:
+    within = f" (95% interval: {_span(row)})" if _span(row) else ""
+    empty_bound = row.verdict.startswith("only_") and 0.5 < row.ratio < 2
+    if row.ratio_is == "unknown" or not isfinite(row.ratio) or empty_bound:
+        return within.replace("interval", "interval of the ratio")
+    return f", a ratio of {_RATIO_BOUNDS[row.ratio_is]}{number(row.ratio)}{within}"
+
+
+def _span(row: Any) -> str:
+    low, high = (number(end, 3 if 0.9 < end < 1.1 else 2) for end in (row.low, row.high))
+    if row.low > 0:
+        return f"{low} to {high}" if isfinite(row.high) else f"{low} or more"
+    return f"up to {high}" if isfinite(row.high) else ""
+
+
+def _doubt(row: Any) -> str:
+    """Why figures that look decisive give no verdict."""
+    if row.verdict in (*CLAIMS, "equivalent"):
+        return ""
+    dearer = row.ratio > 1 if row.verdict == "inconclusive" else row.status == "not_reached"
+    misses = 1 - (row.rival_reached_share if dearer else row.reached_share)
+    if row.withheld in ("few_rows", "failed_run"):
+        why = _WITHHELD[row.withheld]
+    elif misses > 0.025 or (misses > 0 and row.withheld == "holm" and row.low > 10):
+        who = "no classical model reaches" if dearer else "it misses"
+        why = f"{who} the target in {number(100 * misses)}% of resamples"
+    elif row.withheld == "holm":
+        why = _WITHHELD["holm"]
+    else:
+        return ""
+    return (
+        f", though this is not firm, as {why}"
+        if row.ratio > 10 or row.verdict != "inconclusive"
+        else f", and {why}"
+    )
+
+
+def crossover_clause(row: Any) -> str:
+    """What more predictions would change, to follow `answer`; empty where that is unknown."""
+    firm = row.crossover_share >= 0.95
+    hedge = "" if firm else "on these estimates "
+    if row.crossover == "never":
+        return f"; {hedge}no number of predictions makes it pay"
+    if row.crossover == "always":
+        return f"; {hedge}it is cheaper for any number of predictions"
+    if row.crossover == "unknown":
+        return ""
+    side = "after" if row.crossover == "after" else "only below"
+    clause = f"; {hedge}it pays {side} {number(row.crossover_predictions)} predictions"
+    if firm:
+        clause += f" (95% interval: {number(row.crossover_low)} to {number(row.crossover_high)})"
+    if isfinite(row.crossover_until):
+        clause += f" and until {number(row.crossover_until)}"
+    return clause

@@ -1,0 +1,42 @@
+"""Figures as people read them."""
+
+import math
+
+_SCALES = ((1e12, "trillion"), (1e9, "billion"), (1e6, "million"))
+_UNITS = {"seconds": "s"}
+
+
+def number(value: float, digits: int = 2) -> str:
+    """Rounded to significant digits, with no exponent unless it is extreme: 0.0042, 3.1 million."""
+    if value == 0 or not math.isfinite(value):
+        return {0: "0", math.inf: "∞"}.get(value, "n/a")
+    value = float(f"{value:.{digits}g}")
+    if not 1e-9 <= abs(value) < 1e15:
+        return f"{value:.{digits}g}"
+    for scale, name in _SCALES:
+        if abs(value) >= scale:
+            return f"{value / scale:g} {name}"
+    return f"{value:,.{9 + digits}f}".rstrip("0").rstrip(".") if abs(value) < 1 else f"{value:,g}"
+
+
+def money(usd: float) -> str:
+    """$0.000012, $0.30, $7.25, $7,190 or $3.1 million."""
+    if not math.isfinite(usd):
+        return number(usd)
+    return f"${usd:.2f}" if 0.095 <= usd < 99.995 else f"${number(usd, 3 if usd > 1 else 2)}"
+
+
+def amount(value: float, currency: str) -> str:
+    if currency == "usd":
+        return money(value)
+    rounded = round(value) if currency != "seconds" and 10 <= value < math.inf else value
+    return f"{number(rounded, 3 if value >= 10 else 2)} {_UNITS.get(currency, currency)}"
+
+
+def error(value: float) -> str:
+    """Three decimals, or two digits for the small values of MMD²."""
+    return f"{value:.3f}" if value == 0 or abs(value) >= 0.001 else number(value)
+
+
+def counted(count: float, noun: str) -> str:
+    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
