@@ -55,10 +55,17 @@ class TwoCurves(Generated):
     def generate(self, rng: np.random.Generator, rows: int) -> Data:
         weights = rng.uniform(size=(2 * (self.degree + 1), self.features))
         weights /= np.linalg.norm(weights)
-        phases = np.pi * rng.uniform(size=(rows, 1)) * np.arange(self.degree + 1)
-        X = np.hstack([np.cos(phases), np.sin(phases)]) @ weights
-        shifted = np.arange(rows) % 2
-        return binary(rng.normal(X + self.offset * shifted[:, None], self.noise), shifted)
+
+        def draw(rows: int) -> Sample:
+            phases = np.pi * rng.uniform(size=(rows, 1)) * np.arange(self.degree + 1)
+            X = np.hstack([np.cos(phases), np.sin(phases)]) @ weights
+            shifted = np.arange(rows) % 2
+            return rng.normal(X + self.offset * shifted[:, None], self.noise), shifted
+
+        # The published sets are standardised. Rows drawn apart set the scale, so no test row does.
+        reference, _ = draw(2000)
+        X, shifted = draw(rows)
+        return binary((X - reference.mean(axis=0)) / reference.std(axis=0), shifted)
 
 
 class Hyperplanes(Generated):
@@ -73,7 +80,8 @@ class Hyperplanes(Generated):
         normals = rng.normal(size=(self.dimensions, self.hyperplanes))
         normals /= np.linalg.norm(normals, axis=0)
         offsets = rng.uniform(-1, 1, self.hyperplanes)
-        embedding = rng.normal(size=(self.dimensions, self.features)) / np.sqrt(self.dimensions)
+        embedding = rng.normal(size=(self.dimensions, self.features))
+        embedding /= np.linalg.norm(embedding, axis=0)  # unit variance, as published
 
         def draw() -> Sample:
             points = rng.normal(size=(rows, self.dimensions))

@@ -1,0 +1,1 @@
+"""Users' tables: `formats` gives a `Sheet`, which `features` and `labels` turn into arrays."""
