@@ -8,6 +8,8 @@ _HOMES = {
     "InputError": "qmlbench.core.errors",
     "Ledger": "qmlbench.core.ledger",
     "Meter": "qmlbench.core.ledger",
+    "VariationalClassifier": "qmlbench.models.variational.estimators",
+    "VariationalRegressor": "qmlbench.models.variational.estimators",
 }
 __all__ = list(_HOMES)
 

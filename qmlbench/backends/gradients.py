@@ -4,19 +4,24 @@ Every rotation has a slot of its own, so ∂p/∂a = [p(a + π/2) − p(a − π
 Both methods bill what hardware would run: a circuit a row, and two more for each trained slot.
 """
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from qmlbench.backends import native
-from qmlbench.backends.backend import Backend, batch_of
+from qmlbench.backends import batch_of, native
 from qmlbench.circuits.template import Template
-from qmlbench.core.ledger import Ledger, bill
+from qmlbench.core.ledger import Ledger, bill, unmetered
 from qmlbench.core.seeds import draw_ids
 
+if TYPE_CHECKING:
+    from qmlbench.backends.backend import Backend
+
 Pullback = Callable[[np.ndarray], np.ndarray]
-Linearize = Callable[[np.ndarray, int], tuple[np.ndarray, Pullback]]
+Linearize = Callable[..., tuple[np.ndarray, Pullback]]
 
 _CHUNK_NUMBERS = 2**22  # angles and probabilities of the shifted circuits held at once
 
@@ -30,9 +35,9 @@ def linearizer(
     shots: int | None,
     adjoint: bool = True,
 ) -> Linearize:
-    """Prepare `linearize(angles, draw) -> (probabilities, pullback)`, to call at every step.
+    """Prepare `linearize(angles, *draw) -> (probabilities, pullback)`, to call at every step.
 
-    `angles` is (rows, slots) and `draw` an id for the whole call. The probabilities of the k
+    `angles` is (rows, slots) and `draw` ids that name the call. The probabilities of the k
     measured `qubits` are (rows, 2**k). `pullback` takes a loss's derivatives by them to its
     derivatives by the angles, (rows, slots), of which only the `trained` columns mean anything.
     The shifted circuits run, and are billed, only if `pullback` is called.
@@ -40,6 +45,7 @@ def linearizer(
     qubits = tuple(range(template.num_qubits) if qubits is None else qubits)
     slots = np.arange(template.num_slots) if trained is None else np.asarray(trained, np.int64)
     if adjoint and shots is None and backend.has_adjoint:
+        backend.spec.check(template.num_qubits, shots)
         return _by_adjoint(template, qubits, slots)
     return _by_shifts(backend, template, qubits, slots, shots)
 
@@ -59,9 +65,12 @@ def _slot_chunks(slots: np.ndarray, rows: int, width: int, measured: int) -> lis
 
 
 def _by_adjoint(template: Template, qubits: tuple[int, ...], slots: np.ndarray) -> Linearize:
+    with unmetered():
+        adjoint = native.adjoint
+    trained = tuple(slots.tolist())
     bills: dict[int, list[list]] = {}
 
-    def linearize(angles: np.ndarray, draw: int) -> tuple[np.ndarray, Pullback]:
+    def linearize(angles: np.ndarray, *draw: int) -> tuple[np.ndarray, Pullback]:
         rows = len(angles)
         if rows not in bills:
             ledgers = gradient_ledgers(
@@ -69,7 +78,7 @@ def _by_adjoint(template: Template, qubits: tuple[int, ...], slots: np.ndarray) 
             )
             bills[rows] = [list(ledger.batches.items()) for ledger in ledgers]
         forward, shifted = bills[rows]
-        probabilities, sweep_back = native.adjoint(template, angles, qubits)
+        probabilities, sweep_back = adjoint(template, angles, qubits, trained)
         bill(*forward[0])
 
         def pullback(cotangent: np.ndarray) -> np.ndarray:
@@ -92,9 +101,9 @@ def _by_shifts(
     def measure(angles: np.ndarray, draws: np.ndarray) -> np.ndarray:
         return backend.frequencies(template, angles, qubits=qubits, shots=shots, draws=draws)
 
-    def linearize(angles: np.ndarray, draw: int) -> tuple[np.ndarray, Pullback]:
+    def linearize(angles: np.ndarray, *draw: int) -> tuple[np.ndarray, Pullback]:
         rows, width = angles.shape
-        draws = draw_ids(draw, np.arange(rows))
+        draws = draw_ids(*draw, np.arange(rows))
 
         def pullback(cotangent: np.ndarray) -> np.ndarray:
             slopes = np.zeros((rows, width))

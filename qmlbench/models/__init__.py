@@ -6,6 +6,22 @@ from qmlbench.models.base import Model
 MODELS: Registry[Model] = Registry(
     "model",
     {
+        "variational": "qmlbench.models.variational.general:Variational",
+        "data_reuploading": "qmlbench.models.variational.data_reuploading:DataReuploading",
+        "circuit_centric": "qmlbench.models.variational.circuit_centric:CircuitCentric",
+        "iqp_variational": "qmlbench.models.variational.iqp_variational:IQPVariational",
+        "dressed": "qmlbench.models.variational.dressed:Dressed",
+        "tree_tensor": "qmlbench.models.variational.tree_tensor:TreeTensor",
+        "separable_variational": "qmlbench.models.variational.separable:SeparableVariational",
+        "metric_learner": "qmlbench.models.variational.metric_learner:MetricLearner",
+        "kitchen_sinks": "qmlbench.models.variational.kitchen_sinks:KitchenSinks",
         "constant": "qmlbench.models.classical.constant:Constant",
+        "logistic": "qmlbench.models.classical.logistic:Logistic",
+        "knn": "qmlbench.models.classical.knn:NearestNeighbours",
+        "rbf_svm": "qmlbench.models.classical.rbf_svm:RbfSvm",
+        "random_forest": "qmlbench.models.classical.random_forest:RandomForest",
+        "boosted_trees": "qmlbench.models.classical.boosted_trees:BoostedTrees",
+        "mlp": "qmlbench.models.classical.mlp:Mlp",
+        "sklearn": "qmlbench.models.classical.own_estimator:OwnEstimator",
     },
 )

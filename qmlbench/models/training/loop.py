@@ -20,10 +20,11 @@ The draw id is new at every call. SPSA never asks for the gradient, so its circu
 
 _BATCHES_AHEAD = 64
 _CURVE_POINTS = 100
+_EXPLOSION = 1e9  # growth of the loss that counts as divergence
 
 
 class TrainingDiverged(ArithmeticError):
-    """The loss or a weight is no longer a finite number."""
+    """The loss has exploded, or a weight is no longer a finite number."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,7 @@ class Descent:
         self.losses = np.empty(settings.steps)
         self.step = 0
         self.converged = False
+        self._ceiling = math.inf
         self._objective = objective
         self._perturbation = settings.perturbation if settings.perturbs else 0.0
         self._window = settings.window or 0
@@ -100,7 +102,9 @@ class Descent:
         else:
             loss, differentiate = self._objective(weights, rows, draw)
             gradient = differentiate()
-        if not math.isfinite(loss):
+        if not self.step:
+            self._ceiling = _EXPLOSION * (1 + abs(loss))
+        if not abs(loss) < self._ceiling:
             raise self.diverged()
         self.losses[self.step] = loss
         self.step += 1
