@@ -1,7 +1,7 @@
 """Reading and writing the Parquet tables of a report."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -47,10 +47,18 @@ def as_frame(name: str, rows: Any) -> pd.DataFrame:
 
 def write_table(folder: Path, name: str, rows: Any, metadata: Mapping[str, Any]) -> None:
     """Write `folder/name.parquet`. Each value of `metadata`, such as `study`, is stored as JSON."""
+    write_parts(folder, name, [rows], metadata)
+
+
+def write_parts(folder: Path, name: str, parts: Iterable[Any], metadata: Mapping[str, Any]) -> None:
+    """The same for a table too large to hold at once."""
     stored = {key: json.dumps(value) for key, value in {"format": FORMAT, **metadata}.items()}
-    table = to_arrow(name, rows).replace_schema_metadata(stored)
-    with write_atomically(folder / f"{name}.parquet") as file:
-        pq.write_table(table, file, compression="zstd")
+    with (
+        write_atomically(folder / f"{name}.parquet") as file,
+        pq.ParquetWriter(file, SCHEMAS[name].with_metadata(stored), compression="zstd") as writer,
+    ):
+        for rows in parts:
+            writer.write_table(to_arrow(name, rows))
 
 
 def read_metadata(path: Path) -> dict[str, Any]:

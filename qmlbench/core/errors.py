@@ -17,6 +17,12 @@ class RunStopped(UserError, RuntimeError):
     """Work cannot go on for a reason outside the model, so it is never scored as a failure."""
 
 
+class NotMeasured(RunStopped):
+    """An offline backend was asked for a measurement that its store lacks."""
+
+    prepaid_usd = 0.0  # the part of that call's quote which is already stored or queued
+
+
 @contextmanager
 def at(place: str) -> Iterator[None]:
     """Prefix any `InputError` raised inside with the place that it concerns."""

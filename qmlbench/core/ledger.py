@@ -71,6 +71,7 @@ class Meter:
 
     def __init__(self) -> None:
         self._batches: Counter[Batch] = Counter()
+        self._billed_once: set[Batch] = set()
         self._cpu_seconds = 0.0
         self._backend_seconds = 0.0
 
@@ -92,6 +93,14 @@ def bill(batch: Batch, times: int = 1) -> None:
     """Charge every open meter for circuits."""
     if batch.circuits and times:
         for meter in _open_meters.get():
+            meter._batches[batch] += times
+
+
+def bill_once(batch: Batch, times: int = 1) -> None:
+    """Charge for circuits, such as a calibration, that serve everything else on the meter."""
+    for meter in _open_meters.get():
+        if batch not in meter._billed_once:
+            meter._billed_once.add(batch)
             meter._batches[batch] += times
 
 

@@ -74,15 +74,25 @@ class Spec(BaseModel):
         use_attribute_docstrings=True,
         defer_build=True,
         allow_inf_nan=False,
+        serialize_by_alias=True,
     )
 
     @model_validator(mode="before")
     @classmethod
-    def _refuse_unknown_keys(cls, given: Any) -> Any:
-        for key in given if isinstance(given, Mapping) else ():
-            if key not in cls.model_fields and cls.model_config["extra"] == "forbid":
-                raise InputError(f"unknown key {key!r}. {suggest(key, cls.model_fields)}")
-        return given
+    def _match_keys(cls, given: Any) -> Any:
+        """Accept a key in any letter case, and refuse one that is unknown or given twice."""
+        fields = {info.alias or name for name, info in cls.model_fields.items()}
+        if not isinstance(given, Mapping) or given.keys() <= fields:
+            return given
+        by_lower, matched = {field.lower(): field for field in fields}, {}
+        for key, value in given.items():
+            name = key if key in fields else by_lower.get(str(key).strip().lower(), key)
+            if name not in fields and cls.model_config["extra"] == "forbid":
+                raise InputError(f"unknown key {key!r}. {suggest(key, sorted(fields))}")
+            if name in matched:
+                raise InputError(f"the key {name!r} is given twice. Remove one.")
+            matched[name] = value
+        return matched
 
     @classmethod
     def parse(cls, given: Any) -> Self:
@@ -136,6 +146,8 @@ class Registry(Generic[S]):
             return self[getattr(given, "kind", None)].parse(given)
         if isinstance(given, str):
             given = {"kind": given}
+        if isinstance(given, Mapping):
+            given = {"kind" if str(k).lower() == "kind" else k: v for k, v in given.items()}
         if not isinstance(given, Mapping) or "kind" not in given:
             raise InputError(f"this {self.noun} needs a `kind`, one of: {', '.join(self.homes)}.")
         kind = str(given["kind"]).strip().lower()

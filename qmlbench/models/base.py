@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, PositiveInt
 
 from qmlbench.core.budgets import BudgetOverrides, as_list
 from qmlbench.core.ledger import Ledger
@@ -67,6 +67,8 @@ class Model(BudgetOverrides):
     """Values to try for each setting, in place of the default lists."""
     datasets: Annotated[list[str], BeforeValidator(as_list)] | None = None
     """The datasets to run on. By default, all."""
+    features: PositiveInt | None = None
+    """Reduce wider data to this many features by PCA, for this model alone."""
     scaling: Scaling = "standard"
     """Fitted on the training rows: unit variance, ±π/2 (`angles`), ±1 (`unit`) or `none`."""
 
@@ -76,6 +78,10 @@ class Model(BudgetOverrides):
 
     def default_space(self, run: Run) -> Space:
         return self.space
+
+    def setting_path(self, name: str) -> list[str]:
+        """Where a key of the search space sits among the settings."""
+        return name.split(".")
 
     def workload(self, run: Run, predictions: int) -> Workload:
         """Bound one fit on `run.train_size` rows. Raises `InputError` if it cannot run at all."""

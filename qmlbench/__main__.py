@@ -1,0 +1,5 @@
+import sys
+
+from qmlbench.cli import main
+
+sys.exit(main())

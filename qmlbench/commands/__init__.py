@@ -1,0 +1,24 @@
+"""Subcommands. Each has `add_arguments(parser)` and `main(args)`, which returns the exit status."""
+
+from pathlib import Path
+
+STUDY_FILE = Path("study.yaml")
+STUDY_HELP = (
+    f"A study file, or a shipped study's name. By default {STUDY_FILE}, else the default study."
+)
+
+
+def workflow_folder() -> Path:
+    """Holds the Snakefile: the checkout itself, or its copy inside an installed package."""
+    package = Path(__file__).parents[1]
+    return package.parent if (package.parent / "Snakefile").exists() else package / "_workflow"
+
+
+def shipped_studies() -> dict[str, Path]:
+    return {path.stem: path for path in sorted((workflow_folder() / "config").glob("*.yaml"))}
+
+
+def find_study(given: str | None) -> Path:
+    if given is None:
+        return STUDY_FILE if STUDY_FILE.exists() else shipped_studies()["config"]
+    return Path(given) if Path(given).is_file() else shipped_studies().get(given, Path(given))

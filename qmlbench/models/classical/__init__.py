@@ -1,0 +1,1 @@
+"""Classical baselines: scikit-learn estimators, each with its search space."""

@@ -1,0 +1,120 @@
+"""A study's plan: its jobs, their content-hashed outputs, and what they should cost.
+
+Planning imports the models and reads the data, so a plan is kept for as long as the study, its
+input files and the code are unchanged. This module itself needs only the standard library.
+"""
+
+import json
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from functools import cache, cached_property
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from qmlbench.core.files import write_atomically
+from qmlbench.core.hashing import digest, file_digest
+from qmlbench.study.layout import STATE, report_folder
+
+LIBRARIES = (
+    *("qmlbench", "numpy", "scipy", "scikit-learn", "pandas", "numba"),
+    *("qiskit", "qiskit-aer", "amazon-braket-sdk"),
+)
+_DATA_CODE = ("core", "circuits", "backends", "datasets")
+_RUN_CODE = (*_DATA_CODE, "models", "tasks", "study", "analysis")
+STAGE_CODE = {"data": _DATA_CODE, "runs": _RUN_CODE, "report": (*_RUN_CODE, "report")}
+# The price table is in the code, and a new price must refit nothing.
+_REPORT_ONLY = ("analysis/prices.py",)
+
+
+@dataclass(frozen=True)
+class Job:
+    stage: str
+    output: str
+    title: str
+    inputs: list[str] = field(default_factory=list)
+    model: str = ""
+    datasets: list[str] = field(default_factory=list)
+    pieces: list[str] = field(default_factory=list)  # the folders that it keeps finished work in
+    seconds: float = 10.0  # a rough guess at its CPU time
+    memory_mb: int = 1000  # for each of its threads
+    paid: bool = False
+
+
+@dataclass(frozen=True)
+class Plan:
+    study_file: str
+    given: dict[str, Any]  # the study as the user wrote it
+    resolved: dict[str, Any]
+    files: dict[str, str]  # input files, and their digests when planned
+    code: dict[str, str]
+    jobs: list[Job]
+    datasets: dict[str, dict[str, Any]]  # key, output and the row of the datasets table
+    models: dict[str, dict[str, Any]]  # the row of the models table
+    forecasts: list[dict[str, Any]]  # circuits, shots and dollars for each model
+    path: str = ""
+
+    @property
+    def report(self) -> Path:
+        return report_folder(self.resolved["name"])
+
+    @cached_property
+    def by_output(self) -> dict[str, Job]:
+        return {job.output: job for job in self.jobs}
+
+    def outputs(self, stage: str) -> list[str]:
+        return [job.output for job in self.jobs if job.stage == stage]
+
+    def changed_files(self) -> list[str]:
+        return [
+            name
+            for name, planned in self.files.items()
+            if not Path(name).is_file() or file_digest(Path(name)) != planned
+        ]
+
+    @classmethod
+    def load(cls, path: Path) -> "Plan":
+        saved = json.loads(path.read_bytes())
+        return cls(**saved | {"jobs": [Job(**job) for job in saved["jobs"]], "path": str(path)})
+
+
+def plan_for(given: dict[str, Any], study_file: Path) -> Plan:
+    """The plan of a study, or an `InputError` that says why it cannot run."""
+    code = {stage: _code_digest(stage) for stage in STAGE_CODE}
+    text = json.dumps(given, default=str)  # unlike in a digest, the order of models matters here
+    path = STATE / "plans" / f"{digest(text, str(study_file.absolute()), code)[:24]}.json"
+    with suppress(FileNotFoundError, ValueError):
+        if not (plan := Plan.load(path)).changed_files():
+            return plan
+
+    from qmlbench.study.planner import make_plan
+
+    plan = make_plan(json.loads(text), study_file, code)
+    with write_atomically(path) as file:
+        file.write(json.dumps(asdict(plan)).encode())
+    return Plan.load(path)
+
+
+@cache
+def versions() -> dict[str, str]:
+    return {library: version(library) for library in LIBRARIES}
+
+
+def _code_digest(stage: str) -> str:
+    sources = {
+        name: content
+        for name, content in _sources().items()
+        if name.split("/")[0] in STAGE_CODE[stage]
+        and (stage == "report" or name not in _REPORT_ONLY)
+    }
+    return digest(sources, versions())
+
+
+@cache
+def _sources() -> dict[str, str]:
+    package = Path(__file__).parents[1]
+    return {
+        path.relative_to(package).as_posix(): file_digest(path)
+        for path in package.glob("*/**/*.*")
+        if "__pycache__" not in path.parts and not path.name.startswith(".")
+    }

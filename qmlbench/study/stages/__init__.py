@@ -1,0 +1,1 @@
+"""The entry point of each stage: `run(plan, job, threads)`, which writes `job.output`."""

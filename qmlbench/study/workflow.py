@@ -1,0 +1,182 @@
+"""Everything that the Snakefile asks of the package, so that the rules hold no logic."""
+
+import os
+import shutil
+import sys
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from math import ceil
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from qmlbench.core.errors import RunStopped, UserError
+from qmlbench.study.layout import MAIN_TABLES, STATE, failure_note
+from qmlbench.study.plan import Job, plan_for
+from qmlbench.study.reading import overlay, read_study_file
+
+STUDY_VARIABLE = "QMLBENCH_STUDY"  # how `qmlbench run` names the study, also to cluster jobs
+STAGE_RULES = {
+    "datasets": {"make_dataset"},
+    "circuits": {"run_circuits", "run_paid_circuits"},
+    "fit": {"fit_model", "fit_paid_model"},
+    "baselines": {"tune_baseline", "tune_paid_baseline"},
+    "costs": {"account_costs"},
+    "report": {"write_report"},
+}
+CLUSTER_THREADS = 8
+CLUSTER_MINUTES = 30  # a queued job gets a thread for each such span of work
+
+
+class Workflow:
+    """A planned study in a working folder, as Snakemake sees it."""
+
+    def __init__(self, snakemake: Any, default_study: Path) -> None:
+        self._snakemake = snakemake
+        with _refusals():
+            named = [os.environ[STUDY_VARIABLE]] if STUDY_VARIABLE in os.environ else []
+            files = [*map(Path, [*named, *snakemake.overwrite_configfiles])] or [default_study]
+            given: dict[str, Any] = {}
+            for layer in [*map(read_study_file, files), dict(snakemake.config_settings.config)]:
+                given = overlay(given, layer)
+            self.plan = plan_for(given, files[0])
+        self.report = self.plan.report
+        self.tables = [str(self.report / "tables" / f"{name}.parquet") for name in MAIN_TABLES]
+        self.page = str(self.report / "index.html")
+        self._lock = FileLock(STATE / "folder.lock")  # unlike Snakemake's, it dies with us
+        self._forced: set[str] = set()
+        if snakemake.is_main_process:
+            self._force_stages()
+            with suppress(Timeout):  # a dry run may look on; `start` stops a real one
+                self._lock.acquire(blocking=False)
+                for output in self._unusable_outputs():
+                    Path(output).unlink()
+
+    def stage(self, name: str) -> "Stage":
+        return Stage(self, name)
+
+    def threads(self, job: Job) -> int:
+        """One for most jobs; more for a job that would otherwise finish long after the rest."""
+        if job.paid or job.stage in ("datasets", "costs"):
+            return 1
+        if not self._snakemake.local_exec:
+            return min(CLUSTER_THREADS, ceil(job.seconds / (60 * CLUSTER_MINUTES)))
+        cores = self._snakemake._cores or 1
+        if job.stage == "report":
+            return cores
+        return max(1, min(cores, int(2 * cores * job.seconds / self._model_seconds)))
+
+    def start(self) -> None:
+        """Called before the first job of a real run."""
+        with _refusals():
+            if not self._lock.is_locked:
+                raise RunStopped("another run is using this folder. Wait for it, or stop it.")
+            if any(job.paid for job in self._snakemake_jobs()):
+                from qmlbench.study.spending import accounts
+
+                for account in accounts(self.plan):
+                    if refusal := account.refusal():
+                        raise RunStopped(refusal)
+        for job in self._snakemake_jobs():
+            for folder in job.pieces if job.stage in self._forced else ():
+                shutil.rmtree(folder, ignore_errors=True)
+
+    def finish(self) -> None:
+        """Print the verdicts, and exit with status 3 if a model failed."""
+        (stamp,) = self.plan.outputs("costs")
+        if Path(stamp).exists():
+            print(f"\n{Path(stamp).read_text('utf-8')}")
+            made = self.page if Path(self.page).exists() else self.report / "tables"
+            print(f"Report: {Path(made).absolute()}", flush=True)
+        notes = [note for job in self.plan.jobs if (note := failure_note(job.output)).exists()]
+        for note in notes:
+            print(f"Error: {note.read_text('utf-8')}", file=sys.stderr)
+        if notes:
+            print("Tracebacks are in results/logs. Run again to retry those runs.", file=sys.stderr)
+            sys.exit(3)
+
+    @cached_property
+    def _model_seconds(self) -> float:
+        return sum(job.seconds for job in self.plan.jobs if job.model)
+
+    def _snakemake_jobs(self) -> list[Job]:
+        """The jobs that this run is about to do."""
+        outputs = {str(file) for job in self._snakemake.dag.needrun_jobs() for file in job.output}
+        return [job for job in self.plan.jobs if job.output in outputs]
+
+    def _force_stages(self) -> None:
+        """Forcing a stage's target forces its jobs, and drops the pieces that they kept."""
+        asked = self._snakemake.dag_settings
+        if asked is None:
+            return
+        names = {*asked.forcerun, *(asked.targets if asked.forcetargets else ())}
+        for stage, rules in STAGE_RULES.items():
+            if stage in names:
+                asked.forcerun = {*asked.forcerun, *rules}
+            if asked.forceall or stage in names or rules & names:
+                self._forced.add(stage)
+
+    def _unusable_outputs(self) -> Iterator[str]:
+        """Outputs that were cut short, or that hold failed runs."""
+        for job in self.plan.jobs:
+            output = Path(job.output)
+            is_archive = output.suffix in (".zip", ".npz") and output.exists()
+            if is_archive and (failure_note(job.output).exists() or not zipfile.is_zipfile(output)):
+                yield job.output
+        (stamp,) = self.plan.outputs("costs")
+        tables = (self.report / "tables").glob("*.parquet")
+        if Path(stamp).exists() and not all(_ends_with(table, b"PAR1") for table in tables):
+            yield stamp
+        if Path(self.page).exists() and not _ends_with(Path(self.page), b"</html>"):
+            yield self.page
+
+
+class Stage:
+    """A stage's outputs, and each job's input and resources as functions of its wildcards."""
+
+    def __init__(self, workflow: Workflow, name: str) -> None:
+        self._workflow = workflow
+        self.outputs = workflow.plan.outputs(name)
+        self._by_stem = {Path(file).stem: workflow.plan.by_output[file] for file in self.outputs}
+
+    def inputs(self, wildcards: Any) -> list[str]:
+        return self._job(wildcards).inputs
+
+    def title(self, wildcards: Any) -> str:
+        return self._job(wildcards).title
+
+    def threads(self, wildcards: Any) -> int:
+        return self._workflow.threads(self._job(wildcards))
+
+    def priority(self, wildcards: Any) -> int:
+        """Longest first, and before them the jobs that others wait for."""
+        job = self._job(wildcards)
+        return min(int(job.seconds), 10**6) + 10**6 * (job.stage in ("datasets", "circuits"))
+
+    def mem_mb(self, wildcards: Any, threads: int, attempt: int) -> int:
+        return self._job(wildcards).memory_mb * threads * attempt
+
+    def runtime(self, wildcards: Any, threads: int, attempt: int) -> int:
+        """Minutes, with room for a poor guess. A retry gets more, and resumes from its pieces."""
+        return (10 + ceil(4 * self._job(wildcards).seconds / 60 / threads)) * attempt
+
+    def _job(self, wildcards: Any) -> Job:
+        return self._by_stem[wildcards.get("job") or next(iter(self._by_stem))]
+
+
+def _ends_with(path: Path, ending: bytes) -> bool:
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - 16))
+        return file.read().rstrip().endswith(ending)
+
+
+@contextmanager
+def _refusals() -> Iterator[None]:
+    try:
+        yield
+    except (UserError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

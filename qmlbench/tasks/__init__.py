@@ -1,0 +1,10 @@
+"""Learning problems. A task owns its folds and its error; the pipeline does the rest."""
+
+from qmlbench.tasks.base import Task
+from qmlbench.tasks.classification import Classification
+from qmlbench.tasks.regression import Regression
+
+TASKS: dict[str, type[Task]] = {
+    "classification": Classification,
+    "regression": Regression,
+}

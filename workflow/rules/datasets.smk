@@ -1,0 +1,28 @@
+stage = study.stage("datasets")
+
+
+rule datasets:
+    """Generate or read the datasets."""
+    input:
+        stage.outputs,
+
+
+rule make_dataset:
+    input:
+        stage.inputs,
+    output:
+        "results/datasets/{job}.npz",
+    log:
+        "results/logs/datasets/{job}.log",
+    params:
+        title=stage.title,
+    priority: stage.priority
+    localrule: True
+    threads: stage.threads
+    resources:
+        mem_mb=stage.mem_mb,
+        runtime=stage.runtime,
+    message:
+        "datasets: {params.title}"
+    shell:
+        JOB
