@@ -1,55 +1,37 @@
-"""Pure states and their exact gradients."""
+"""Pure states, their probabilities and exact gradients: checks, memory and threads."""
 
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from qmlbench.circuits.template import ROTATIONS, Gate, Template
+from qmlbench.backends.native.interpreter import measure, run, weigh
+from qmlbench.backends.native.program import LANES, Program, compile_template
+from qmlbench.backends.threads import for_each
+from qmlbench.circuits.template import Template
 
-_X, _Y, _Z = np.array([[0, 1], [1, 0]]), np.array([[0, -1j], [1j, 0]]), np.diag([1, -1])
-_MATRICES = {
-    "h": (_X + _Z) / np.sqrt(2),
-    "x": _X,
-    "y": _Y,
-    "z": _Z,
-    "s": np.diag([1, 1j]),
-    "sdg": np.diag([1, -1j]),
-    "t": np.diag([1, 1j**0.5]),
-    "tdg": np.diag([1, 1j**-0.5]),
-    "cx": np.eye(4)[[0, 1, 3, 2]],
-    "cz": np.diag([1, 1, 1, -1]),
-    "swap": np.eye(4)[[0, 2, 1, 3]],
-    "cswap": np.eye(8)[[0, 1, 2, 3, 4, 6, 5, 7]],
-    "rx": _X,
-    "ry": _Y,
-    "rz": _Z,
-    "rxx": np.kron(_X, _X),
-    "ryy": np.kron(_Y, _Y),
-    "rzz": np.kron(_Z, _Z),
-}
+KEPT_BYTES = 2**28
+"""The most states that `adjoint` keeps for its pullback. Past it, they are simulated again."""
 
-
-def _times(gate: Gate, psi: np.ndarray) -> np.ndarray:
-    moved = np.moveaxis(psi, gate.qubits, range(len(gate.qubits)))
-    matrix = _MATRICES[gate.name]
-    product = (matrix @ moved.reshape(len(matrix), -1)).reshape(moved.shape)
-    return np.moveaxis(product, range(len(gate.qubits)), gate.qubits)
-
-
-def _apply(gate: Gate, psi: np.ndarray, angles: np.ndarray) -> np.ndarray:
-    if gate.name not in ROTATIONS:
-        return _times(gate, psi)
-    half = (gate.sign * angles[:, gate.slot] if gate.slot >= 0 else gate.angle) / 2
-    return np.cos(half) * psi - 1j * np.sin(half) * _times(gate, psi)
+_JOB_NANOSECONDS = 400_000  # A shorter job does not repay waking a thread.
+_JOB_AMPLITUDES = 2**17
+_SHARED_WIDTH = 2**18  # From here threads share the blocks of one state, not the rows.
+_PARTS = 32
 
 
 def states(template: Template, angles: np.ndarray) -> np.ndarray:
-    """(rows, slots) -> (rows, 2**n), right up to a phase per row."""
-    psi = np.zeros((2,) * template.num_qubits + (len(angles),), complex)
-    psi[(0,) * template.num_qubits] = 1
-    for gate in template.gates:
-        psi = _apply(gate, psi, angles)
-    return np.ascontiguousarray(psi.reshape(2**template.num_qubits, -1).T)
+    """(rows, slots) -> (rows, 2**n), each row right up to a phase."""
+    angles = _checked(template, angles)
+    program = compile_template(template, None, None)
+    result = np.zeros((len(angles), 2**template.num_qubits), complex)
+    _by_rows(lambda rows: _forward(program, angles[rows], result[rows]), program, *result.shape)
+    return result
+
+
+def probabilities(
+    template: Template, angles: np.ndarray, qubits: Sequence[int] | None = None
+) -> np.ndarray:
+    """(rows, slots) -> (rows, 2**k) for k measured qubits, the first of them the highest bit."""
+    return _adjoint(template, angles, qubits, None, kept_bytes=0)[0]
 
 
 def adjoint(
@@ -58,29 +40,103 @@ def adjoint(
     qubits: Sequence[int] | None = None,
     trained: Sequence[int] | None = None,
 ) -> tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]:
-    """Outcome probabilities (rows, 2**k), and the map from their cotangent to (rows, slots)."""
-    n, rows = template.num_qubits, len(angles)
-    qubits = list(range(n) if qubits is None else qubits)
-    k = len(qubits)
-    final = states(template, angles).T.reshape((2,) * n + (rows,))
-    moved = np.moveaxis(final, qubits, range(k))
-    grouped = moved.reshape(2**k, -1, rows)
+    """The `probabilities`, and their pullback: from a loss's derivatives in them to (rows, slots).
+
+    If `trained` lists some slots, only those columns of the pullback's result mean anything.
+    """
+    return _adjoint(template, angles, qubits, trained, KEPT_BYTES)
+
+
+def _adjoint(
+    template: Template,
+    angles: np.ndarray,
+    qubits: Sequence[int] | None,
+    trained: Sequence[int] | None,
+    kept_bytes: int,
+) -> tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]:
+    angles = _checked(template, angles)
+    qubits = tuple(range(template.num_qubits) if qubits is None else qubits)
+    program = compile_template(template, qubits, None if trained is None else tuple(trained))
+    count, width = len(angles), 2**template.num_qubits
+    result = np.empty((count, 2 ** len(qubits)))
+    kept: dict[int, np.ndarray] = {}
+
+    def simulate(rows: slice) -> np.ndarray:
+        final = np.zeros((rows.stop - rows.start, width), complex)
+        _forward(program, angles[rows], final)
+        return final
+
+    def forward(rows: slice) -> None:
+        final = simulate(rows)
+        measure(final, result[rows])
+        if 16 * width * rows.stop <= kept_bytes:
+            kept[rows.start] = final
 
     def pullback(cotangent: np.ndarray) -> np.ndarray:
-        weighted = (grouped * cotangent.T[:, None]).reshape(moved.shape)
-        psi, costate = final, np.moveaxis(weighted, range(k), qubits)
+        cotangent = np.ascontiguousarray(cotangent, float)
+        if cotangent.shape != result.shape:
+            raise ValueError(f"the cotangent has shape {cotangent.shape}, not {result.shape}")
         slopes = np.zeros(angles.shape)
-        for gate in reversed(template.gates):
-            if gate.slot >= 0:
-                terms = (costate.conj() * _times(gate, psi)).imag
-                slopes[:, gate.slot] = gate.sign * terms.reshape(-1, rows).sum(axis=0)
-            psi, costate = (_apply(gate.inverse(), v, angles) for v in (psi, costate))
+
+        def backward(rows: slice) -> None:
+            # The sweep uses the states up, so a second pullback simulates them again.
+            final = kept.pop(rows.start) if rows.start in kept else simulate(rows)
+            costates = np.empty_like(final)
+            weigh(final, cotangent[rows], costates)
+            _sweep(program, angles[rows], final, costates, slopes[rows], backwards=True)
+
+        _by_rows(backward, program, count, width)
         return slopes
 
-    return (np.abs(grouped) ** 2).sum(axis=1).T, pullback
+    _by_rows(forward, program, count, width)
+    return result, pullback
 
 
-def probabilities(
-    template: Template, angles: np.ndarray, qubits: Sequence[int] | None = None
-) -> np.ndarray:
-    return adjoint(template, angles, qubits)[0]
+def _checked(template: Template, angles: np.ndarray) -> np.ndarray:
+    angles = np.ascontiguousarray(angles, float)
+    if angles.ndim != 2 or angles.shape[1] != template.num_slots:
+        raise ValueError(f"angles have shape {angles.shape}, not (rows, {template.num_slots})")
+    # Numba would compile everything again for a read-only array.
+    return angles if angles.flags.writeable else angles.copy()
+
+
+def _by_rows(work: Callable[[slice], None], program: Program, rows: int, width: int) -> None:
+    if width >= _SHARED_WIDTH:
+        for row in range(rows):
+            work(slice(row, row + 1))
+        return
+    size = min(_JOB_NANOSECONDS // program.cost, _JOB_AMPLITUDES // width) // LANES * LANES + LANES
+    if 0 < rows <= size:
+        work(slice(0, rows))
+    else:
+        for_each(work, [slice(row, min(row + size, rows)) for row in range(0, rows, size)])
+
+
+def _forward(program: Program, angles: np.ndarray, zeros: np.ndarray) -> None:
+    _sweep(program, angles, zeros, zeros, angles, backwards=False)
+
+
+def _sweep(
+    program: Program,
+    angles: np.ndarray,
+    states: np.ndarray,
+    costates: np.ndarray,
+    slopes: np.ndarray,
+    backwards: bool,
+) -> None:
+    order = program.trained_stages[::-1] if backwards else program.stages
+    inputs = (*program.code, angles, states, costates)
+    if states.shape[1] < _SHARED_WIDTH:
+        run(*inputs, slopes, np.empty(program.workspace), order.start, order.stop, 0, 1)
+        return
+    # Each part has slopes of its own, so that the order of the sum never depends on the threads.
+    shares = np.zeros((_PARTS, *slopes.shape))
+    for stage in order:
+
+        def share(part: int, stage: int = stage) -> None:
+            workspace = np.empty(program.workspace)
+            run(*inputs, shares[part], workspace, stage, stage + order.step, part, _PARTS)
+
+        for_each(share, range(_PARTS))
+    if backwards:
+        slopes += shares.sum(axis=0)

@@ -1,0 +1,285 @@
+"""Runs a program forwards for states, and backwards for gradients.
+
+The four lanes hold four (row, block) units. No lane ever sees another, so a row's result does not
+depend on its batch or on the threads. `scale` is the product of the cosines that triples owe.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from qmlbench.backends.native.lanes import (
+    Lanes,
+    Pointer,
+    address,
+    aligned,
+    bit_count,
+    entry,
+    every,
+    gather,
+    if_above,
+    inner,
+    load,
+    pack,
+    scatter,
+    shifted,
+    store,
+    trailing_zeros,
+    unpack,
+)
+from qmlbench.backends.native.passes import (
+    cosine_and_sine,
+    double,
+    halve,
+    rotate,
+    shear,
+    shear_slopes,
+    unrotate,
+)
+
+Four = tuple[int, int, int, int]
+
+
+@inner
+def _start(stage: Any, unit: int, width: int) -> int:
+    """The first float of a unit's block, among states of `width` amplitudes."""
+    index = stage.origin
+    for bit in range(stage.coset_bits):
+        index ^= stage.cosets[bit] * (unit >> bit & 1)
+    return 2 * ((unit >> stage.coset_bits) * width + index)
+
+
+@inner
+def _signs(units: Four, mask: int) -> Lanes:
+    a, b, c, d = units
+    odd = pack(
+        bit_count(a & mask) & 1,
+        bit_count(b & mask) & 1,
+        bit_count(c & mask) & 1,
+        bit_count(d & mask) & 1,
+    )
+    return 1.0 - 2.0 * odd
+
+
+@inner
+def _sow(stage: Any, terms: np.ndarray, angles: np.ndarray, units: Four, table: Pointer) -> None:
+    """Put the cosine and sine of each seed in the table."""
+    bits, slots, values = stage.coset_bits, angles.shape[1], address(angles)
+    a, b = (units[0] >> bits) * slots, (units[1] >> bits) * slots
+    c, d = (units[2] >> bits) * slots, (units[3] >> bits) * slots
+    for seed in range(stage.seeds):
+        store(table, 8 * seed, every(0.0))
+    for i in range(stage.first_term, stage.last_term):
+        term = terms[i]
+        angle, slot = every(term.factor), term.slot
+        if slot >= 0:
+            angle = angle * pack(
+                values[a + slot], values[b + slot], values[c + slot], values[d + slot]
+            )
+        if term.mask:
+            angle = angle * _signs(units, term.mask)
+        store(table, 8 * term.seed, load(table, 8 * term.seed) + angle)
+    for seed in range(stage.seeds):
+        cosine, sine = cosine_and_sine(load(table, 8 * seed))
+        store(table, 8 * seed, cosine)
+        store(table, 8 * seed + 4, sine)
+
+
+@inner
+def _reap(stage: Any, terms: np.ndarray, slopes: np.ndarray, units: Four, sums: Pointer) -> None:
+    """Add the derivative in each seed to the slopes of its slots."""
+    bits, slots, values = stage.coset_bits, slopes.shape[1], address(slopes)
+    a, b = (units[0] >> bits) * slots, (units[1] >> bits) * slots
+    c, d = (units[2] >> bits) * slots, (units[3] >> bits) * slots
+    # Spare lanes repeat the last unit, and must not count twice.
+    live = pack(1.0, units[1] > units[0], units[2] > units[1], units[3] > units[2])
+    for i in range(stage.first_term, stage.last_term):
+        term = terms[i]
+        slot = term.slot
+        if slot >= 0:
+            slope = load(sums, 4 * term.seed) * live * term.factor
+            if term.mask:
+                slope = slope * _signs(units, term.mask)
+            sa, sb, sc, sd = unpack(slope)
+            values[a + slot] += sa
+            values[b + slot] += sb
+            values[c + slot] += sc
+            values[d + slot] += sd
+
+
+@inner
+def _fetch(stage: Any, states: Pointer, starts: Four, block: Pointer) -> None:
+    (a, b, c, d), steps = starts, stage.steps
+    p = 0
+    for j in range(stage.size):
+        real, imaginary = gather(states, a ^ p, b ^ p, c ^ p, d ^ p)
+        store(block, 8 * j, real)
+        store(block, 8 * j + 4, imaginary)
+        p ^= 2 * steps[trailing_zeros(j + 1)]
+
+
+@inner
+def _put_back(stage: Any, states: Pointer, starts: Four, block: Pointer, scale: Lanes) -> None:
+    (a, b, c, d), steps = starts, stage.steps
+    p = 0
+    for j in range(stage.size):
+        real, imaginary = scale * load(block, 8 * j), scale * load(block, 8 * j + 4)
+        scatter(states, real, imaginary, a ^ p, b ^ p, c ^ p, d ^ p)
+        p ^= 2 * steps[trailing_zeros(j + 1)]
+
+
+@inner
+def _triple(op: Any, table: Pointer, sign: float, block: Pointer, size: int, scale: Lanes) -> Lanes:
+    """Apply a triple, or with `sign` -1 undo it. Returns the new scale."""
+    a, b, c = 8 * op.seeds[0], 8 * op.seeds[1], 8 * op.seeds[2]
+    ca, cb, cc = load(table, a), load(table, b), load(table, c)
+    ta, tb, tc = load(table, a + 4) / ca, load(table, b + 4) / cb, load(table, c + 4) / cc
+    shear(op, block, sign * ta, sign * tb, sign * tc)
+    scale = scale * (ca * cb * cc)
+    # Pay early where the debt nears overflow.
+    due = if_above(scale, 1e-30, every(1.0), scale)
+    da, db, dc, dd = unpack(due)
+    if da + db + dc + dd < 3.5:
+        for j in range(2 * size):
+            store(block, 4 * j, due * load(block, 4 * j))
+        scale = scale / due
+    return scale
+
+
+@entry
+def run(
+    stages: np.ndarray,
+    passes: np.ndarray,
+    doublings: np.ndarray,
+    terms: np.ndarray,
+    angles: np.ndarray,
+    states: np.ndarray,
+    costates: np.ndarray,
+    slopes: np.ndarray,
+    workspace: np.ndarray,
+    first: int,
+    stop: int,
+    part: int,
+    parts: int,
+) -> None:
+    """Run the stages from `first` up to `stop` on one part of the blocks of every row.
+
+    Forwards, `states` (rows, 2**n) must be 0 before stage 0. If `stop` is below `first` the stages
+    are undone, on `costates` too, and derivatives are added to `slopes` (rows, slots).
+    """
+    rows, width = states.shape
+    backwards = stop < first
+    for row in range(0, rows, 4):
+        for number in range(first, stop, -1 if backwards else 1):
+            stage = stages[number]
+            size, bits = stage.size, stage.coset_bits
+            # The gaps keep equal indices of the two vectors out of one cache set.
+            block = aligned(address(workspace))
+            coblock = shifted(block, 8 * size + 264)
+            table = shifted(coblock, 8 * size + 136)
+            sums = shifted(table, 8 * (stage.seeds + size))
+            last = (min(row + 4, rows) << bits) - 1
+            count = (last - (row << bits)) // 4 + 1
+            for k in range(count * part // parts, count * (part + 1) // parts):
+                u = (row << bits) + 4 * k
+                units = (u, min(u + 1, last), min(u + 2, last), min(u + 3, last))
+                starts = (
+                    _start(stage, u, width),
+                    _start(stage, units[1], width),
+                    _start(stage, units[2], width),
+                    _start(stage, units[3], width),
+                )
+                _sow(stage, terms, angles, units, table)
+                if number or backwards:
+                    _fetch(stage, address(states), starts, block)
+                else:
+                    for j in range(2 * size):
+                        store(block, 4 * j, every(0.0))
+                    store(block, 0, every(1.0))
+                if backwards:
+                    _fetch(stage, address(costates), starts, coblock)
+                    scale = _backward(stage, passes, doublings, table, block, coblock, sums)
+                    _reap(stage, terms, slopes, units, sums)
+                    if stage.first_trained >= stage.first_pass:
+                        continue
+                    _put_back(stage, address(costates), starts, coblock, scale)
+                else:
+                    scale = _forward(stage, passes, doublings, table, block)
+                _put_back(stage, address(states), starts, block, scale)
+
+
+@inner
+def _forward(
+    stage: Any, passes: np.ndarray, doublings: np.ndarray, table: Pointer, block: Pointer
+) -> Lanes:
+    scale = every(1.0)
+    for i in range(stage.first_pass, stage.last_pass):
+        op = passes[i]
+        if op.is_triple:
+            scale = _triple(op, table, 1.0, block, stage.size, scale)
+        else:
+            for step in range(op.first_doubling, op.last_doubling):
+                double(doublings[step], table)
+            rotate(op, table, block)
+    return scale
+
+
+@inner
+def _backward(
+    stage: Any,
+    passes: np.ndarray,
+    doublings: np.ndarray,
+    table: Pointer,
+    block: Pointer,
+    coblock: Pointer,
+    sums: Pointer,
+) -> Lanes:
+    scale = every(1.0)
+    for seed in range(stage.seeds):
+        store(sums, 4 * seed, every(0.0))
+    for i in range(stage.last_pass - 1, max(stage.first_pass, stage.first_trained) - 1, -1):
+        op, weight = passes[i], scale * scale
+        if op.is_triple:
+            da, db, dc = shear_slopes(op, block, coblock)
+            store(sums, 4 * op.seeds[0], weight * da)
+            store(sums, 4 * op.seeds[1], weight * db)
+            store(sums, 4 * op.seeds[2], weight * dc)
+            _triple(op, table, -1.0, block, stage.size, scale)
+            scale = _triple(op, table, -1.0, coblock, stage.size, scale)
+        else:
+            for step in range(op.first_doubling, op.last_doubling):
+                double(doublings[step], table)
+            unrotate(op, table, block, coblock, sums, weight)
+            for step in range(op.last_doubling - 1, op.first_doubling - 1, -1):
+                halve(doublings[step], sums)
+    return scale
+
+
+@entry
+def measure(states: np.ndarray, probabilities: np.ndarray) -> None:
+    """Sum |amplitude|² over each run of amplitudes that shares its highest bits."""
+    source, out = address(states), address(probabilities)
+    floats = 2 * states.shape[1] // probabilities.shape[1]
+    for i in range(probabilities.size):
+        if floats == 2:
+            out[i] = source[2 * i] * source[2 * i] + source[2 * i + 1] * source[2 * i + 1]
+        else:
+            total = every(0.0)
+            for j in range(i * floats, (i + 1) * floats, 4):
+                total = total + load(source, j) * load(source, j)
+            a, b, c, d = unpack(total)
+            out[i] = (a + b) + (c + d)
+
+
+@entry
+def weigh(states: np.ndarray, cotangent: np.ndarray, costates: np.ndarray) -> None:
+    """The derivative of Σ cotangent · probabilities in the states: the transpose of `measure`."""
+    source, weights, out = address(states), address(cotangent), address(costates)
+    floats = 2 * states.shape[1] // cotangent.shape[1]
+    for i in range(cotangent.size):
+        weight = 2 * weights[i]
+        if floats == 2:
+            out[2 * i], out[2 * i + 1] = weight * source[2 * i], weight * source[2 * i + 1]
+        else:
+            for j in range(i * floats, (i + 1) * floats, 4):
+                store(out, j, weight * load(source, j))
