@@ -61,21 +61,6 @@ def real(circuit: QuantumCircuit, layer: int) -> None:
         circuit.cx(control, target)
 
 
-def funnel(circuit: QuantumCircuit, layer: int) -> None:
-    """RY on each qubit; then, from the last qubit to qubit 0, RXX and RYY of one weight a link.
-
-    Each link swaps its qubits in part, so that every qubit's value can reach qubit 0 as a term
-    of a sum, where a chain of CNOTs would bring it as a factor of a product.
-    """
-    n = circuit.num_qubits
-    weights = symbols(f"θ{layer}", 2 * n - 1)
-    for qubit in range(n):
-        circuit.ry(weights[qubit], qubit)
-    for qubit in reversed(range(n - 1)):
-        circuit.rxx(weights[n + qubit], qubit, qubit + 1)
-        circuit.ryy(weights[n + qubit], qubit, qubit + 1)
-
-
 def tree(circuit: QuantumCircuit, layer: int) -> None:
     """RY on the qubits still in play, then CNOTs that halve their number, down to qubit 0."""
     n = circuit.num_qubits
@@ -92,6 +77,5 @@ ANSATZES: dict[str, Ansatz] = {
     "entangling": entangling,
     "entangling_cz": partial(entangling, gate="cz"),
     "real": real,
-    "funnel": funnel,
     "tree": tree,
 }

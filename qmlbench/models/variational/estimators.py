@@ -29,7 +29,7 @@ class _VariationalEstimator(BaseEstimator):
         *,
         preset: str | Mapping[str, Any] | None = None,
         encoding: Any = "angle",
-        ansatz: Any = "funnel",
+        ansatz: Any = "tree",
         layers: int = 2,
         reupload: bool = False,
         entangle: bool = True,

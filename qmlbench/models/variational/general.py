@@ -61,7 +61,7 @@ def _as_observables(given: Any) -> Any:
 
 
 OwnCircuit = Annotated[EncodingField, AfterValidator(_own_circuit), BeforeValidator(_name_a_file)]
-AnsatzName = Literal["entangling", "entangling_cz", "real", "funnel", "tree"]
+AnsatzName = Literal["entangling", "entangling_cz", "real", "tree"]
 
 
 class Variational(NetworkModel):
@@ -74,8 +74,8 @@ class Variational(NetworkModel):
     """How a row becomes a state."""
     ansatz: Annotated[
         AnsatzName | OwnCircuit, Field(union_mode="left_to_right"), BeforeValidator(_known_ansatz)
-    ] = "funnel"
-    """One trained layer: `funnel`, `entangling`, `entangling_cz`, `real`, `tree` or your own."""
+    ] = "tree"
+    """One trained layer: `tree`, `entangling`, `entangling_cz`, `real` or your own."""
     layers: int = Field(2, ge=0, le=1000)
     """How many layers of the ansatz there are."""
     reupload: bool = False
