@@ -5,6 +5,13 @@ from typing import Any
 
 # Imported on first use, so that planning and the command line start quickly.
 _HOMES = {
+    "FidelityKernel": "qmlbench.models.kernels.overlap",
+    "SwapKernel": "qmlbench.models.kernels.overlap",
+    "ProjectedKernel": "qmlbench.models.kernels.projected",
+    "KernelClassifier": "qmlbench.models.kernels.estimators",
+    "KernelRegressor": "qmlbench.models.kernels.estimators",
+    "repair_gram": "qmlbench.models.kernels.repair",
+    "build_encoding": "qmlbench.circuits.encodings",
     "InputError": "qmlbench.core.errors",
     "Ledger": "qmlbench.core.ledger",
     "Meter": "qmlbench.core.ledger",
