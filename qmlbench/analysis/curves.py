@@ -75,7 +75,13 @@ def with_costs(scores: pd.DataFrame, costs: pd.DataFrame) -> pd.DataFrame:
     unpriced = parts.isna().groupby(keys, dropna=False).any()
     totals = parts.groupby(keys, dropna=False).sum().mask(unpriced)
     totals["device"] = costs.device.groupby(keys, dropna=False).first()
-    return scores.merge(totals.reset_index(), on=RUN, how="left")
+    runs = scores.merge(totals.reset_index(), on=RUN, how="left", indicator=True)
+    uncosted = runs.pop("_merge") == "left_only"
+    runs.loc[uncosted, parts.columns] = 0.0  # it failed before it cost anything
+    unscored = ~np.isfinite(runs.val_error + runs.test_error)
+    for run in runs.loc[unscored | (uncosted & (runs.status != "failed")), RUN].to_dict("records"):
+        raise InputError(f"the run {run} lacks its costs, or a finite validation or test error.")
+    return runs
 
 
 def curves_of(runs: pd.DataFrame, predictions: pd.DataFrame, pricing: Pricing) -> list[Curve]:

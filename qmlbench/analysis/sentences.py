@@ -149,7 +149,10 @@ def _cautions(finding: Any) -> Iterator[str]:
         return
     if not finding.learned:
         yield "No model beat guessing significantly on the validation rows."
-    if finding.replicates == 1:
-        yield "With one replicate, intervals leave out the variation between training sets."
-    elif finding.too_few_rows:
-        yield f"There are too few test rows ({finding.test_rows}) to call either side cheaper."
+    if finding.too_few_rows:
+        yield "There are too few test rows or replicates to call either side cheaper."
+    if finding.replicates < 3:
+        yield (
+            f"With {counted(finding.replicates, 'replicate')}, intervals can understate the "
+            "variation between training sets."
+        )
