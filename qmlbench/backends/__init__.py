@@ -22,6 +22,7 @@ BACKENDS: Registry[BackendSpec] = Registry(
         "native": "qmlbench.backends.native.spec:Native",
         "aer": "qmlbench.backends.aer.spec:Aer",
         "braket_local": "qmlbench.backends.braket_local.spec:BraketLocal",
+        "braket_aws": "qmlbench.backends.braket_aws.spec:BraketAws",
     },
 )
 

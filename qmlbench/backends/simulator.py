@@ -1,5 +1,6 @@
 """What every simulator shares. A new one supplies `states` and `noisy_probabilities`."""
 
+import os
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -8,9 +9,10 @@ from numba import njit, types
 
 from qmlbench.backends import gram, sampling
 from qmlbench.backends.device import Counts
-from qmlbench.backends.noise.model import NoiseModel
+from qmlbench.backends.noise.model import NoiseModel, noise_model
 from qmlbench.backends.outcomes import marginal, per_bit
 from qmlbench.backends.spec import SimulatorSpec
+from qmlbench.backends.threads import thread_count
 from qmlbench.circuits.template import Template
 from qmlbench.core.seeds import Ids
 
@@ -23,16 +25,16 @@ class Simulator:
     has_adjoint = False
 
     def __init__(self, spec: SimulatorSpec) -> None:
-        self.noise = spec.noise and NoiseModel(spec.noise)
+        self.noise: NoiseModel | None = noise_model(spec.noise) if spec.noise else None
 
     def states(self, template: Template, angles: np.ndarray) -> np.ndarray:
         """(rows, slots) -> (rows, 2**n) amplitudes without noise, up to a phase per row."""
         raise NotImplementedError
 
     def noisy_probabilities(
-        self, template: Template, channels: np.ndarray, angles: np.ndarray, qubits: Sequence[int]
+        self, template: Template, angles: np.ndarray, qubits: Sequence[int]
     ) -> np.ndarray:
-        """(rows, 2**k) before readout, with a row of `channels` applied after each gate."""
+        """(rows, 2**k) before readout, with a row of `noise.channels` applied after each gate."""
         raise NotImplementedError
 
     def pure_probabilities(
@@ -46,7 +48,7 @@ class Simulator:
         """(rows, 2**k): the exact distribution of what is read from `qubits`."""
         if not self.noise:
             return self.pure_probabilities(template, angles, qubits)
-        exact = self.noisy_probabilities(template, self.noise.channels(template), angles, qubits)
+        exact = self.noisy_probabilities(template, angles, qubits)
         return per_bit(self.noise.confusion(template.num_qubits)[list(qubits)], exact)
 
     def in_bases(
@@ -85,6 +87,12 @@ class Simulator:
         counts = table[rows, outcomes].astype(np.int64)
         ends = np.searchsorted(rows, np.arange(len(table) + 1)).tolist()
         return [Counts(outcomes[a:b], counts[a:b]) for a, b in pairwise(ends)]
+
+
+def library_threads() -> int:
+    """How many threads Aer and Braket may use: OMP_NUM_THREADS, or else as many as `native`."""
+    limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0]
+    return max(int(limit), 1) if limit else thread_count()
 
 
 def _squared_in_basis(states: np.ndarray, basis: str) -> np.ndarray:

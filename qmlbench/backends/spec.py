@@ -65,8 +65,6 @@ class SimulatorSpec(BackendSpec):
 
     def check(self, qubits: int, shots: int | None) -> None:
         super().check(qubits, shots)
-        if self.noise:
-            self.noise.check(qubits)
         machine = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
         limit = self.memory_gb * GIB if self.memory_gb else machine
         if (needed := self.memory_bytes(qubits, 1)) > limit:
@@ -77,6 +75,8 @@ class SimulatorSpec(BackendSpec):
                 f"{limit / GIB:,.1f} GiB is available, enough for {widest} qubits. Reduce the "
                 "dataset with `features: N`, or use an encoding with fewer qubits, as `amplitude`."
             )
+        if self.noise:
+            self.noise.check(qubits)
 
     def memory_bytes(self, qubits: int, rows: int) -> int:
         state = 16 << (2 * qubits if self.noisy else qubits)

@@ -22,9 +22,10 @@ class NativeSimulator(Simulator):
         return native.probabilities(template, angles, qubits)
 
     def noisy_probabilities(
-        self, template: Template, channels: np.ndarray, angles: np.ndarray, qubits: Sequence[int]
+        self, template: Template, angles: np.ndarray, qubits: Sequence[int]
     ) -> np.ndarray:
-        densities = native.densities(template, channels, angles)
+        assert self.noise
+        densities = native.densities(template, self.noise.channels(template), angles)
         return marginal(np.ascontiguousarray(densities.diagonal(0, 1, 2).real), qubits)
 
     def noisy_fidelities(

@@ -4,6 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from qmlbench.backends.noise.calibration import best_qubits, read_calibration
 from qmlbench.core.errors import InputError
 from qmlbench.core.ledger import Batch
 from qmlbench.core.spec import InputFile, Spec
@@ -42,10 +43,14 @@ class Noise(Spec):
             raise InputError(
                 "every rate is 0, so this touches no gate. Set one, or remove `noise`."
             )
+        if self.calibration:
+            read_calibration(self.calibration)
         return self
 
     def check(self, qubits: int) -> None:
         """Raise an `InputError` unless the calibrated device has room for this many qubits."""
+        if self.calibration:
+            best_qubits(read_calibration(self.calibration), qubits)
 
     def check_touches(self, batch: Batch) -> None:
         """Raise an `InputError` if these circuits would run as though there were no noise."""

@@ -1,0 +1,1 @@
+"""Amazon Braket's local simulator as a backend."""

@@ -1,0 +1,117 @@
+"""What is particular to Aer and to Braket."""
+
+import numpy as np
+import pytest
+from braket.devices import LocalSimulator
+from braket.ir.openqasm import Program
+from qiskit_aer.noise import NoiseModel, ReadoutError, depolarizing_error
+
+from qmlbench.backends import backend_spec, open_backend
+from qmlbench.backends.merging import merged
+from qmlbench.backends.mitigation import folded
+from qmlbench.backends.qasm import programs
+from qmlbench.circuits.encodings import build_encoding
+from qmlbench.core.errors import InputError
+from tests.backends.references import NO_ANGLES, case, fidelities, gates
+
+LEAST = ["h", "x", "y", "z", "s", "t", "rx", "ry", "rz", "cnot"]
+ALL = [*LEAST, "si", "ti", "cz", "swap", "cswap", "xx", "yy", "zz", "barrier"]
+
+
+@pytest.mark.parametrize("supported", [LEAST, ALL])
+def test_openqasm_gives_the_same_state_on_brakets_own_front_end(supported):
+    template, angles, states = case(rows=1)
+    (text,) = programs(folded(template, 3), np.tile(angles, 3), [], supported, keep_folds=True)
+    statements = text.splitlines()[3:]
+    assert {line.split()[0].split("(")[0] for line in statements} <= set(supported)
+    assert text.count("barrier") >= 2 * ("barrier" in supported)
+    source = "\n".join(
+        ["OPENQASM 3.0;", "qubit[3] q;", *statements, "#pragma braket result state_vector"]
+    )
+    (state,) = LocalSimulator().run(Program(source=source), shots=0).result().values
+    assert abs(np.vdot(state, states[0].data)) == pytest.approx(1, abs=1e-12)
+
+
+def test_openqasm_measures_idle_qubits_too():
+    (text,) = programs(gates(3, "x 2"), NO_ANGLES, [2, 0], LEAST)
+    result = LocalSimulator().run(Program(source=text), shots=2).result()
+    assert dict(zip(result.measured_qubits, result.measurements[0], strict=True)) == {2: 1, 0: 0}
+
+
+@pytest.mark.parametrize("kind", ["aer", "braket_local"])
+@pytest.mark.parametrize("name", ["zz", "reuploading", "heisenberg", "separable", "amplitude"])
+def test_merged_encodings_give_natives_kernel(kind, name):
+    encoding = build_encoding(name, 3)
+    X = np.vstack([np.random.default_rng(0).normal(size=(3, 3)), [np.pi, 0, 0]])
+    job = encoding.template, encoding.angles(X)
+    assert len(merged(encoding.template).gates) <= len(encoding.template.gates)
+    assert np.allclose(
+        open_backend(kind).overlaps(*job), open_backend("native").overlaps(*job), 0, 1e-12
+    )
+
+
+@pytest.mark.parametrize("threads", ["1", "3"])
+def test_aer_gives_the_same_on_any_number_of_threads(threads, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", threads)
+    template, angles, states = case(5, rows=11)
+    assert np.allclose(
+        open_backend("aer").overlaps(template, angles), fidelities(states, states), 0, 1e-12
+    )
+    found = open_backend("aer").frequencies(template, angles)
+    assert np.allclose(found, [state.probabilities() for state in states], 0, 1e-12)
+
+
+@pytest.mark.parametrize("method", ["automatic", "matrix_product_state", "density_matrix"])
+def test_aers_methods_agree(method):
+    template, angles, states = case()
+    backend = open_backend({"kind": "aer", "options": {"method": method}})
+    assert np.allclose(backend.overlaps(template, angles), fidelities(states, states), 0, 1e-9)
+    assert np.allclose(backend.frequencies(template, angles)[0], states[0].probabilities(), 0, 1e-9)
+
+
+def test_aers_options_reach_it():
+    template, angles, states = case()
+    single = open_backend({"kind": "aer", "options": {"precision": "single"}})
+    assert 1e-10 < abs(single.overlaps(template, angles) - fidelities(states, states)).max() < 1e-5
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"options": {"precison": "single"}}, "Did you mean 'precision'"),
+        ({"options": {"method": "magic"}}, "Aer refuses"),
+        ({"options": {"seed_simulator": 1}}, "study's `seed`"),
+        ({"options": {"method": "statevector"}, "noise": {"one_qubit": 0.1}}, "density_matrix"),
+        ({"noise_model": "missing.py:model"}, "no file"),
+        ({"noise_model": 3}, "NoiseModel"),
+    ],
+)
+def test_unusable_aer_settings_are_refused(settings, message):
+    with pytest.raises(InputError, match=message):
+        backend_spec({"kind": "aer", **settings})
+
+
+def test_a_users_noise_model_acts_on_its_own_gates_and_qubits():
+    model = NoiseModel(basis_gates=["rz", "sx", "cx"])
+    model.add_quantum_error(depolarizing_error(0.2, 1), "sx", [0])
+    model.add_readout_error(ReadoutError([[0.9, 0.1], [0.3, 0.7]]), [1])
+    backend = open_backend({"kind": "aer", "options": {"noise_model": model}})
+    found = backend.expectations(gates(3, "h 0", "h 2"), NO_ANGLES, ["XII", "IZI", "IIX"])
+    assert backend.noisy and np.allclose(found, [[0.8**2, 0.8, 1]])  # an h takes one sx
+
+
+def test_a_users_noise_model_comes_from_a_file_and_must_touch_a_gate(tmp_path):
+    (tmp_path / "noise.py").write_text(
+        "from qiskit_aer.noise import NoiseModel, depolarizing_error\n"
+        "def model():\n"
+        "    model = NoiseModel()\n"
+        "    model.add_all_qubit_quantum_error(depolarizing_error(0.2, 2), 'cx')\n"
+        "    return model\n"
+    )
+    backend = open_backend({"kind": "aer", "noise_model": f"{tmp_path}/noise.py:model"})
+    ours = open_backend({"kind": "native", "noise": {"two_qubit": 0.2}})
+    encoding = build_encoding("zz", 2)
+    job = encoding.template, encoding.angles(np.array([[0.1, 0.7], [0.9, 0.4]]))
+    assert np.allclose(backend.overlaps(*job), ours.overlaps(*job), 0, 1e-9)
+    with pytest.raises(InputError, match="touches no gate"):
+        backend.frequencies(gates(2, "h 0"), NO_ANGLES)
