@@ -54,7 +54,8 @@ def test_alignment_finds_the_frequency_that_the_labels_need(kind, shots):
     aligned.fit(X[:80], STRIPES[:80])
     assert kernel.weights is None
     assert alignment_of(aligned.kernel_(X), STRIPES) > alignment_of(kernel(X), STRIPES) + 0.2
-    assert aligned.score(X[80:], STRIPES[80:]) > plain.score(X[80:], STRIPES[80:]) + 0.1
+    if kind is FidelityKernel:  # a Gaussian on the features learns the stripes unaided
+        assert aligned.score(X[80:], STRIPES[80:]) > plain.score(X[80:], STRIPES[80:]) + 0.2
 
 
 @pytest.mark.parametrize("optimizer", ["adam", "spsa"])

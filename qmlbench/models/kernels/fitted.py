@@ -29,10 +29,6 @@ class FittedKernel:
         """(rows, needed): measure new rows against the training rows that the machine needs."""
         return self.kernel.against(new, self.X, self.measured, self.machine.needed)
 
-    def training_entries(self) -> np.ndarray:
-        """The same for the training rows, from what is already measured."""
-        return self.kernel.block(self.X, self.measured)[:, self.machine.needed]
-
 
 def fit_kernel(
     kernel: Kernel,

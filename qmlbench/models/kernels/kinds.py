@@ -2,28 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
-from pydantic import Field, PositiveFloat
+from pydantic import Field
 
 from qmlbench.backends import backend_spec
-from qmlbench.circuits.encodings import EncodingField, EncodingSpec, build_encoding
+from qmlbench.circuits.encodings import EncodingField, build_encoding
 from qmlbench.core.ledger import Ledger
-from qmlbench.models.base import Fold, Prediction, QuantumModel, Records, Run, Space, Workload
-from qmlbench.models.kernels.fitted import FittedKernel, fit_kernel
+from qmlbench.models.base import QuantumModel, Records, Run, Space, Workload
+from qmlbench.models.kernels.base import KernelModel, SampledModel
+from qmlbench.models.kernels.fitted import FittedKernel
 from qmlbench.models.kernels.kernel import Kernel
-from qmlbench.models.kernels.machine import Learner, fit_machine
 from qmlbench.models.kernels.overlap import FidelityKernel, SwapKernel
 from qmlbench.models.kernels.projected import ProjectedKernel, Projection
-from qmlbench.models.kernels.repair import FoldRepairs, Repair, Repaired
 from qmlbench.models.training.settings import Steps, Training
-
-SCALES = [0.02, 0.05, 0.1, 0.2, 0.5, 1, 2]
-PENALTIES = {"C": [0.1, 1, 10, 100, 1000], "alpha": [0.001, 0.01, 0.1, 1, 10]}
-
-_repairs = FoldRepairs()
 
 
 class Alignment(Training):
@@ -33,15 +26,13 @@ class Alignment(Training):
     """Rows drawn for each step, every pair of which is compared; null takes them all."""
 
 
-class KernelModel(QuantumModel, Learner):
+class QuantumKernelModel(QuantumModel, KernelModel):
     circuit_settings: ClassVar[frozenset[str]] = frozenset({"encoding", "entangle", "scale"})
 
     encoding: EncodingField = Field("zz", validate_default=True)
     """The name or the settings of the circuit that encodes a row."""
     entangle: bool = True
     """False gives the product-state twin, which has no gate on more than one qubit."""
-    scale: PositiveFloat = 1.0
-    """Multiplies the features before they enter the circuit: the kernel's bandwidth."""
     align: Alignment | None = None
     """Settings for training the encoding's weights by kernel–target alignment; `{}` will do."""
 
@@ -50,32 +41,20 @@ class KernelModel(QuantumModel, Learner):
         """Aligned circuits depend on the labels, so no fold or trial can share them."""
         return frozenset() if self.align else self.circuit_settings
 
-    @property
-    def repair_rule(self) -> Repair:
-        return "none"
-
-    def kernel(self, run: Run) -> Kernel:
-        raise NotImplementedError
+    def alignment(self) -> Training | None:
+        return self.align
 
     def kernel_settings(self, run: Run) -> dict[str, Any]:
+        encoding = self.encoding.with_facts(run.facts)
+        twin = encoding.model_copy(update={"entangle": False})
         common = {"backend": run.backend, "shots": run.shots, "random_state": run.seed}
-        return {"encoding": self.encoding_for(run), **common}
-
-    def encoding_for(self, run: Run) -> EncodingSpec:
-        spec = self.encoding.with_facts(run.facts)
-        return spec if self.entangle else spec.model_copy(update={"entangle": False})
-
-    def default_space(self, run: Run) -> Space:
-        penalty = "C" if self.uses_svm(run.classes) else "alpha"
-        space: Space = PENALTIES if "method" in self.search else {penalty: PENALTIES[penalty]}
-        return space if run.angles or not self.encoding.scalable else {**space, "scale": SCALES}
+        return {"encoding": encoding if self.entangle else twin, **common}
 
     def workload(self, run: Run, predictions: int) -> Workload:
         kernel, backend, rows = self.kernel(run), backend_spec(run.backend), run.train_size
         qubits = kernel.encoding.num_qubits(run.features)
-        if kernel.test == "swap" and (
-            backend.noisy or backend.execution == "literal" or self.align
-        ):
+        runs_whole = backend.noisy or backend.paid or backend.execution == "literal" or self.align
+        if kernel.test == "swap" and runs_whole:  # otherwise two states give the overlap
             qubits = 2 * qubits + 1
         backend.check(qubits, run.shots)
         template = build_encoding(kernel.encoding, run.features).template
@@ -95,43 +74,6 @@ class KernelModel(QuantumModel, Learner):
         seconds += training.circuits * per_state
         return Workload(qubits, Ledger(), training + gram, predict, certain, seconds)
 
-    def measure(self, run: Run, X: np.ndarray) -> np.ndarray | None:
-        return None if self.align else self.kernel(run).measure(self.scale * X)
-
-    def fit(
-        self, run: Run, X: np.ndarray, y: np.ndarray, measured: np.ndarray | None
-    ) -> FittedKernel:
-        how = {"repair": self.repair_rule, "align": self.align, "measured": measured}
-        return fit_kernel(self.kernel(run), self.scale * X, y, self, classes=run.classes, **how)
-
-    def predict(self, run: Run, fitted: FittedKernel, X: np.ndarray) -> Prediction:
-        return fitted.machine.predict(fitted.entries(self.scale * X), run.classes)
-
-    def held_out(
-        self,
-        run: Run,
-        X: np.ndarray,
-        y: np.ndarray,
-        measured: np.ndarray | None,
-        folds: Sequence[Fold],
-    ) -> Iterator[Prediction]:
-        if measured is None:
-            yield from super().held_out(run, X, y, measured, folds)
-            return
-        kernel = self.kernel(run)
-        for kept, held in folds:
-            if kernel.may_be_indefinite:
-                gram = _repairs.of(measured, kept, self.repair_rule)
-            else:
-                gram = Repaired(kernel.block(X, measured, kept, kept))
-            machine = fit_machine(gram, y[kept], self, classes=run.classes)
-            entries = kernel.block(X, measured, held, kept)[:, machine.needed]
-            yield machine.predict(entries, run.classes)
-
-    def remarks(self, fitted: FittedKernel) -> list[str]:
-        flags = fitted.trained.remarks() if fitted.trained else []
-        return flags if fitted.machine.converged else ["step_limit"]
-
     def records(
         self, run: Run, fitted: FittedKernel, X: np.ndarray, y: np.ndarray, *, diagnose: bool
     ) -> Records:
@@ -140,33 +82,24 @@ class KernelModel(QuantumModel, Learner):
         return kernel_records(fitted, y, classification=run.classes > 0, diagnose=diagnose)
 
 
-class OverlapModel(KernelModel):
-    repair: Repair = "clip"
-    """How a sampled matrix with negative eigenvalues is made definite, inside each fold."""
-
-    @property
-    def repair_rule(self) -> Repair:
-        return self.repair
-
-
-class FidelityModel(OverlapModel):
+class FidelityModel(QuantumKernelModel, SampledModel):
     """An SVM or ridge on k = |⟨φ(x)|φ(x′)⟩|², measured by computing and uncomputing."""
 
     def kernel(self, run: Run) -> Kernel:
         return FidelityKernel(**self.kernel_settings(run))
 
 
-class SwapModel(OverlapModel):
+class SwapModel(QuantumKernelModel, SampledModel):
     """An SVM or ridge on k = Tr ρ(x) ρ(x′), measured by a SWAP test."""
 
     def kernel(self, run: Run) -> Kernel:
         return SwapKernel(**self.kernel_settings(run))
 
 
-class ProjectedModel(KernelModel, Projection):
+class ProjectedModel(QuantumKernelModel, Projection):
     """An SVM or ridge on k = exp(−γ Σ ‖ρ_q(x) − ρ_q(x′)‖²), over one- or two-qubit reductions."""
 
-    circuit_settings = KernelModel.circuit_settings | {"reduction", "measurement", "bases"}
+    circuit_settings = QuantumKernelModel.circuit_settings | {"reduction", "measurement", "bases"}
 
     def kernel(self, run: Run) -> Kernel:
         own = {name: getattr(self, name) for name in Projection.model_fields}

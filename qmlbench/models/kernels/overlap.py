@@ -20,7 +20,7 @@ class OverlapKernel(Kernel):
 
     @property
     def may_be_indefinite(self) -> bool:
-        return self.shots is not None or self.opened().noisy
+        return self.shots is not None or backend_spec(self.backend).noisy
 
     def measure(self, X: np.ndarray) -> np.ndarray:
         with self.meter:

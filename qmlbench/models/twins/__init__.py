@@ -1,0 +1,1 @@
+"""Classical models that use the known structure of a quantum one."""
