@@ -1,0 +1,1 @@
+"""Amazon Braket's QPUs and managed simulators, under a spending cap, with nothing bought twice."""
