@@ -25,10 +25,13 @@ import pandas as pd
 import yaml
 
 from qmlbench import Meter
+from qmlbench.backends import open_backend
 from qmlbench.core.files import write_atomically
+from qmlbench.core.seeds import derive_rng
 from qmlbench.datasets import DATASETS, prepare, split
 from qmlbench.models import MODELS
 from qmlbench.models.base import Run
+from qmlbench.models.variational.kitchen_sinks import KitchenSinks
 from qmlbench.study.search import with_params
 
 STUDY = yaml.safe_load((Path(__file__).parent.parent / "config" / "bowles.yaml").read_text())
@@ -58,12 +61,22 @@ OURS = {
 }
 
 
+class SharedDraw(KitchenSinks):
+    """A control for the gap in `kitchen_sinks`: one random number decides all shots of a call."""
+
+    def measure(self, run: Run, X: np.ndarray) -> np.ndarray:
+        draw, episode = derive_rng(run.seed, X.tolist()).random(), self.episode(run)
+        chances = (open_backend("native").frequencies(episode, self.angles(run, x)) for x in X)
+        outcomes = np.array([(each.cumsum(axis=1) < draw).sum(axis=1) for each in chances])
+        return (outcomes[:, :, None] >> np.arange(self.qubits(run)) & 1).reshape(len(X), -1)
+
+
 def published(data: Path) -> pd.DataFrame:
     """The paper's results for the models that we have, with names and settings in our words."""
     with (data / "published.csv").open() as file:
         rows = [row for row in csv.DictReader(file) if row["model"] in OURS]
     rows.sort(key=lambda row: list(OURS).index(row["model"]))
-    return pd.DataFrame(
+    table = pd.DataFrame(
         {
             "dataset": row["data"],
             "model": OURS[row["model"]][0],
@@ -73,6 +86,7 @@ def published(data: Path) -> pd.DataFrame:
         }
         for row in rows
     )
+    return pd.concat([table, table[table.model == "kitchen_sinks"].assign(model="shared_draw")])
 
 
 def _our_settings(text: str, names: dict[str, str]) -> dict[str, Any]:
@@ -95,7 +109,8 @@ def refit(data: Path, dataset: str, name: str, params: dict, seed: int) -> dict[
     table = DATASETS.parse(dataset_entry(data, dataset)).load(0, 240)
     rows = split(table, 0, 0)
     rotations = {"encoding.seed": seed} if name == "projected_kernel" else {}
-    model = with_params(MODELS.parse(STUDY["models"][name]), params | rotations)
+    model = SharedDraw() if name == "shared_draw" else MODELS.parse(STUDY["models"][name])
+    model = with_params(model, params | rotations)
     shots = model.shots[0] if model.shots else None
     run = Run(table.task, table.features, len(table.classes), len(rows.train), shots, seed)
     features = prepare(table, rows.train, model.scaling)
@@ -140,7 +155,11 @@ def comparison(data: Path, folder: Path) -> pd.DataFrame:
     """A row per model: mean accuracies over the datasets that have results in `folder`."""
     fits = pd.DataFrame(json.loads(path.read_text()) for path in folder.glob("*.json"))
     ours = fits.groupby(["dataset", "model"], as_index=False).agg(
-        ours=("accuracy", "mean"), fits=("seed", "size"), cpu_seconds=("cpu_seconds", "sum")
+        ours=("accuracy", "mean"),
+        fits=("seed", "size"),
+        cpu_seconds=("cpu_seconds", "sum"),
+        ours_sd=("accuracy", "std"),
+        step_limit=("step_limit", "sum"),
     )
     both = published(data).merge(ours)
     both["equal"] = np.isclose(both.ours, both.published, atol=1e-4)
@@ -150,6 +169,9 @@ def comparison(data: Path, folder: Path) -> pd.DataFrame:
         published=("published", "mean"),
         ours=("ours", "mean"),
         equal=("equal", "sum"),
+        published_sd=("published_sd", "mean"),
+        ours_sd=("ours_sd", "mean"),
+        step_limit=("step_limit", "sum"),
         cpu_seconds=("cpu_seconds", "sum"),
     )
     table.insert(4, "difference", table.ours - table.published)

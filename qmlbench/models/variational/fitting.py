@@ -142,7 +142,7 @@ def mean_loss(
             terms.append(probabilities.dot(table))
             pullbacks.append((pullback, table))
         loss, by_values, by_head = head.differentiate(
-            sum(terms[1:], terms[0]), weights[split:], targets[rows]
+            sum(terms[1:], terms[0]), weights[split:], targets.take(rows, 0)
         )
 
         def gradient() -> np.ndarray:

@@ -38,8 +38,12 @@ class Head:
         self, values: np.ndarray, weights: np.ndarray, targets: np.ndarray
     ) -> tuple[float, np.ndarray, np.ndarray]:
         """The loss summed over rows, and its derivatives by the values and by the weights."""
-        loss, slopes = self.loss(self.scores(values, weights) * self.sharpness, targets)
-        slopes = slopes * self.sharpness
+        scores = self.scores(values, weights)
+        if self.sharpness == 1:
+            loss, slopes = self.loss(scores, targets)
+        else:
+            loss, slopes = self.loss(scores * self.sharpness, targets)
+            slopes = slopes * self.sharpness
         by_bias = slopes.sum(axis=0) if self.bias else _NO_WEIGHTS
         if not self.matrix:
             return loss, slopes, by_bias

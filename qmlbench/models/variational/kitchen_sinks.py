@@ -56,6 +56,13 @@ class KitchenSinks(CircuitModel):
             circuit.cx(qubit, qubit + 2)
         return self.lowered(circuit)
 
+    def angles(self, run: Run, X: np.ndarray) -> np.ndarray:
+        """(rows, features) -> (rows · episodes, qubits), with W normal and b uniform."""
+        n, rng = self.qubits(run), derive_rng(run.seed, "episodes")
+        W = rng.normal(size=(run.features, self.episodes * n))
+        b = rng.uniform(0, 2 * np.pi, self.episodes * n)
+        return (self.scale * X @ W + b).reshape(-1, n)
+
     def workload(self, run: Run, predictions: int) -> Workload:
         n = self.qubits(run)
         backend_spec(run.backend).check(n, run.shots)
@@ -71,16 +78,13 @@ class KitchenSinks(CircuitModel):
     def measure(self, run: Run, X: np.ndarray) -> np.ndarray:
         """(rows, episodes · qubits): how often each qubit of each episode read 1."""
         n, backend = self.qubits(run), open_backend(run.backend)
-        rng = derive_rng(run.seed, "episodes")
-        W = rng.normal(size=(run.features, self.episodes * n))
-        b = rng.uniform(0, 2 * np.pi, self.episodes * n)
         paulis = [("I" * qubit + "Z").ljust(n, "I") for qubit in range(n)]
 
         def bits(rows: np.ndarray) -> np.ndarray:
             ids = draw_ids(derive_seed(run.seed, "bits"), row_ids(rows))
             z = backend.expectations(
                 self.once(self.episode, run),
-                (self.scale * rows @ W + b).reshape(-1, n),
+                self.angles(run, rows),
                 paulis,
                 shots=run.shots,
                 draws=draw_ids(ids[:, None], np.arange(self.episodes)).ravel(),

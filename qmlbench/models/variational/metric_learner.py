@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from qmlbench.backends import backend_spec, open_backend
+from qmlbench.backends import backend_spec, batch_of, open_backend
 from qmlbench.backends.gradients import gradient_ledgers, linearizer
 from qmlbench.circuits.ansatzes import blank, ring, symbols
 from qmlbench.circuits.measurements import overlap_circuit
 from qmlbench.circuits.template import Template
-from qmlbench.core.ledger import unmetered
+from qmlbench.core.ledger import Ledger, unmetered
 from qmlbench.core.seeds import derive_rng, derive_seed, draw_ids, row_ids
 from qmlbench.models.base import Prediction, Run, Workload
 from qmlbench.models.training.settings import BatchSize
@@ -79,11 +79,10 @@ class MetricLearner(PublishedTraining, TrainedModel):
         gates = 2 * trained_gates(embedding)
         step = gradient_ledgers(pair, pairs, measured=qubits, trained=gates, shots=run.shots)
         compared = predictions * min(self.examples * run.classes, run.train_size)
-        predict, _ = gradient_ledgers(pair, compared, measured=0, trained=0, shots=run.shots)
         return Workload(
             qubits,
             fit=self.bound(*step),
-            predict=predict,
+            predict=Ledger({batch_of(pair, compared, run.shots): 1}),
             certain=False,
             seconds=training_seconds(self, run, pair, *step),
         )
