@@ -1,0 +1,55 @@
+"""Figures as the cells of a table. A bound always carries its sign."""
+
+from math import isfinite, isnan
+from typing import Any
+
+from qmlbench.analysis.wording import error, money, number
+
+BLANK = "–"
+_STATUS_SIGNS = {"reached": "", "at_most": "≤ ", "not_reached": "> "}
+_RATIO_SIGNS = {"estimate": "", "at_least": "≥ ", "at_most": "≤ "}
+
+
+def amount(value: float, currency: str) -> str:
+    return money(value) if currency == "usd" else number(value, 3 if value >= 10 else 2)
+
+
+def cost(row: Any) -> str:
+    return f"{_STATUS_SIGNS[row.status]}{amount(row.cost, row.currency)}"
+
+
+def interval(low: float, high: float, currency: str = "") -> str:
+    """Of a cost or a ratio, whose open ends are 0 and infinity."""
+    start, end = amount(low, currency), amount(high, currency)
+    if low > 0:
+        return f"{start} to {end}" if isfinite(high) else f"{start} or more"
+    return f"up to {end}" if isfinite(high) else BLANK
+
+
+def ratio(row: Any) -> str:
+    """Empty where two bounds say nothing about it."""
+    if row.ratio_is not in _RATIO_SIGNS or not isfinite(row.ratio):
+        return ""
+    return f"{_RATIO_SIGNS[row.ratio_is]}{number(row.ratio)}×"
+
+
+def crossover(row: Any) -> str:
+    if row.crossover in ("after", "before"):
+        return f"{row.crossover} {number(row.crossover_predictions)}"
+    return row.crossover if row.crossover in ("always", "never") else BLANK
+
+
+def rate(value: float) -> str:
+    return BLANK if isnan(value) else error(value).replace("-", "−")
+
+
+def figure(value: float) -> str:
+    if isnan(value):
+        return BLANK
+    return (f"{value:.1e}" if 0 < abs(value) < 1e-4 else number(value, 3)).replace("-", "−")
+
+
+def budget(train_size: float, shots: float) -> str:
+    if isnan(train_size):
+        return BLANK
+    return f"{train_size:,.0f}" + ("" if isnan(shots) else f", {shots:,.0f} shots")

@@ -1,0 +1,119 @@
+"""What each model costs on one dataset."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from qmlbench.analysis.wording import error
+from qmlbench.report.canvas import Chart, Scale
+from qmlbench.report.charts.scales import cost_scale, error_rules, error_scale
+from qmlbench.report.plots import Curves, Rows, Rule
+from qmlbench.report.results import CURVE, Results
+from qmlbench.report.style import GREY, Symbol
+
+ENVELOPE = Symbol("cheapest of its kind", "#dfe3ea", dashes=(), width=5.5)
+CROSSOVER = Symbol("crossover", dashes=(), width=0.7)
+RIVAL = Symbol("", GREY, dashes=(), width=0.8)
+
+
+def matched_costs(results: Results) -> Iterator[Chart]:
+    for currency, what in (("usd", "Dollars"), ("labels", f"Training {results.label_unit}")):
+        rows = results.headline("matched", currency)
+        if len(rows := rows[rows.cost > 0]):
+            yield Rows(
+                name=f"matched_{currency}",
+                title=f"{what} to reach error {error(results.finding.target)}",
+                caption="Bars are 95% intervals; one that runs to the edge is open. An arrow "
+                "marks a bound: to the right, the target was not reached at the largest cost "
+                "tried; to the left, the first budget already passed.",
+                points=rows.assign(x=rows.cost),
+                symbols=results.symbols,
+                x=cost_scale(results, currency),
+            )
+
+
+def error_against_cost(results: Results) -> Iterator[Chart]:
+    rows = results["budgets"]
+    rows = rows[(rows.currency == "usd") & rows.frontier & (rows.cost > 0)]
+    if len(rows):
+        points = rows.assign(x=rows.cost, x_low=rows.low, x_high=rows.high, y=rows.test_error)
+        yield Curves(
+            name="error_against_cost",
+            title="Error against cost",
+            caption="The budgets whose validation error is the lowest at their cost or less, with "
+            "95% intervals. Exact simulations and classical models are priced in CPU time.",
+            points=points.assign(low=rows.error_low, high=rows.error_high).sort_values("x"),
+            symbols=results.symbols,
+            x=cost_scale(results, "usd"),
+            y=error_scale(results, rows.test_error),
+            rules=error_rules(results),
+        )
+
+
+@dataclass(kw_only=True)
+class Envelopes(Curves):
+    def draw(self, axes: Axes) -> None:
+        super().draw(axes)
+        for _, rows in self.points[self.points.cheapest].groupby("mode"):
+            rows = rows.sort_values("x")
+            axes.plot(rows.x, rows.y, **ENVELOPE.line(), zorder=0.9)
+
+
+def cost_against_predictions(results: Results) -> Iterator[Chart]:
+    rows = results["envelopes"]
+    if not len(rows := rows[rows.cost > 0]):
+        return
+    bases = results.headline("matched", "usd")[[*CURVE, "basis"]]
+    rows = rows.merge(bases, on=CURVE)
+    curves = rows.groupby(CURVE, sort=False)
+    # Markers are staggered, as the curves of similar models lie on top of each other.
+    marked = (curves.cumcount() + 3 * curves.ngroup()) % 11 == 5
+    crossings = results.headline("verdicts", "usd").dropna(subset="crossover_predictions")
+    rules = [
+        Rule(
+            results.symbols[row.model]._replace(label="", marker="", dashes=(), width=0.7),
+            "x",
+            row.crossover_predictions,
+            row.crossover_low,
+            row.crossover_high,
+        )
+        for row in crossings.itertuples()
+        if 1 <= row.crossover_predictions < np.inf
+    ]
+    crossed = (
+        "A vertical line marks where a model crosses the cheapest classical one, with its 95% "
+        "interval shaded if the resamples agree that it does."
+    )
+    yield Envelopes(
+        name="cost_against_predictions",
+        title="Total cost as predictions add up",
+        caption=f"C(A) is training plus A predictions, at error {error(results.finding.target)}. "
+        "Arrows mark bounds: up if the target was not reached, down if the first budget passed. "
+        f"{crossed * bool(rules)}",
+        points=rows.assign(x=rows.predictions, y=rows.cost, marked=marked),
+        symbols=results.symbols,
+        x=Scale("Predictions, A", log=True),
+        y=Scale("C(A) ($)", log=True),
+        rules=rules,
+        extra=[ENVELOPE, *[CROSSOVER] * bool(rules)],
+    )
+
+
+def error_differences(results: Results) -> Iterator[Chart]:
+    rows = results.headline("verdicts", "labels").dropna(subset="error_difference")
+    if len(rows):
+        yield Rows(
+            name="error_difference",
+            title=f"Error beside {rows.error_rival.iloc[0]}",
+            caption="Each quantum model's test error minus that of the classical model with the "
+            "lowest validation error, both at their best budgets, with paired 95% intervals. "
+            "Left of zero, the quantum model is the more accurate.",
+            points=rows[CURVE].assign(
+                x=rows.error_difference, low=rows.error_low, high=rows.error_high
+            ),
+            symbols=results.symbols,
+            x=Scale("Quantum minus classical error"),
+            rules=[Rule(RIVAL, "x", 0.0)],
+        )

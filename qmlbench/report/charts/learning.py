@@ -1,0 +1,104 @@
+"""How error falls on one dataset: with training data, with shots and during a fit."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from qmlbench.report.canvas import Chart, Scale
+from qmlbench.report.charts.scales import error_rules, error_scale, tried
+from qmlbench.report.plots import Curves, Rows
+from qmlbench.report.results import CURVE, Results, largest
+from qmlbench.report.style import Symbol
+
+LOSS_POINTS = 80  # of a curve; more would only add ink and bytes
+_OTHER_ERRORS = {
+    "single_shot_error": ("thresholded_error", "Thresholded and single-shot error", "single-shot"),
+    "worst_error": ("test_error", "Average and worst-case error", "worst-case"),
+}
+
+
+def learning_curves(results: Results) -> Iterator[Chart]:
+    rows = largest(results.budgets(), "shots")
+    copies = results.label_unit == "copies"
+    x = rows.cost if copies else rows.train_size
+    label = f"Training data ({results.label_unit})"
+    yield Curves(
+        name="learning_curves",
+        title="Learning curves",
+        caption="Means over replicates with 95% intervals. Models with shots are shown at their "
+        "largest shot count.",
+        points=rows.assign(x=x).sort_values("x"),
+        symbols=results.symbols,
+        x=Scale(label, log=True) if copies else tried(label, x),
+        y=error_scale(results, rows.y),
+        rules=error_rules(results),
+    )
+
+
+def error_against_shots(results: Results) -> Iterator[Chart]:
+    rows = largest(results.budgets(), "train_size")
+    sampled = rows[rows["mode"] == "hardware"]
+    if sampled.empty:
+        return
+    rows = rows[rows.model.isin(sampled.model) & (rows["mode"] != "classical")]
+    fewest, most = sampled.shots.min(), sampled.shots.max()
+    exact = most * max(2, (most / fewest) ** 0.4)  # where exact runs stand on the axis
+    x = rows.shots.fillna(exact)
+    yield Curves(
+        name="error_against_shots",
+        title="Error against shots",
+        caption="Each model at its largest training size, tuned anew at each shot count. Means "
+        "with 95% intervals.",
+        points=rows.assign(x=x, mode="hardware").sort_values("x"),
+        symbols=results.symbols,
+        x=tried("Shots a circuit", x)._replace(names={exact: "exact"}),
+        y=error_scale(results, rows.y),
+        rules=error_rules(results),
+    )
+
+
+def loss_curves(results: Results) -> Iterator[Chart]:
+    rows = results["losses"]
+    rows = largest(rows[(rows.replicate == 0) & np.isfinite(rows.loss)], "train_size", "shots")
+    if rows.empty:
+        return
+    by = [*CURVE, "restart"]
+    steps = rows.groupby(by, sort=False).step
+    window = steps.cumcount() // np.ceil(steps.transform("size") / LOSS_POINTS)
+    points = (
+        rows.groupby([*by, window.rename("window")], sort=False)
+        .agg(x=("step", "mean"), y=("loss", "mean"), flags=("flags", "first"))
+        .reset_index()
+    )
+    ends = ~points.duplicated(by, keep="last")
+    limited = ends & points["flags"].map(lambda flags: flags is not None and "step_limit" in flags)
+    yield Curves(
+        name="losses",
+        title="Training loss",
+        caption="The winning trial at the largest budget, in the first replicate, with a line for "
+        "each restart. Long curves are averaged over neighbouring steps. Each model has its own "
+        "loss, so compare shapes and not heights.",
+        points=points.assign(part=points.restart, marked=ends, limited=limited),
+        symbols=results.symbols,
+        x=Scale("Optimiser step"),
+        y=Scale("Training loss", log=points.y.min() > 0 and points.y.max() > 30 * points.y.min()),
+    )
+
+
+def other_errors(results: Results) -> Iterator[Chart]:
+    runs = largest(results["scores"], "train_size", "shots")
+    for column, (usual, title, kind) in _OTHER_ERRORS.items():
+        means = runs.groupby(CURVE, sort=False)[[usual, column]].mean().dropna().reset_index()
+        if column == "single_shot_error":
+            means = means[means["mode"] != "classical"]
+        if len(means):
+            yield Rows(
+                name=column,
+                title=title,
+                caption=f"Means over replicates at each model's largest budget. The upright bar "
+                f"is the {kind} error.",
+                points=means.assign(x=means[usual], other=means[column]),
+                symbols=results.symbols,
+                x=Scale("Test error (fraction wrong)", include=[0]),
+                other=Symbol(f"{kind} error", marker="|"),
+            )

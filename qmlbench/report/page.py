@@ -1,0 +1,165 @@
+"""Assembles the report: which figures and tables stand where, and the files that hold them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import yaml
+from matplotlib.markers import MarkerStyle
+
+from qmlbench.analysis.sentences import headlines
+from qmlbench.core.files import write_atomically
+from qmlbench.core.names import path_name
+from qmlbench.core.parallel import spread
+from qmlbench.report import exports, listings
+from qmlbench.report.canvas import Chart, render
+from qmlbench.report.charts import cost, learning, measurements, scaling
+from qmlbench.report.listings import Listing
+from qmlbench.report.methods import dataset_summary, methods
+from qmlbench.report.results import Results
+from qmlbench.report.style import VERDICT_COLOURS, Symbol
+from qmlbench.report.verdict_grid import verdict_grids
+
+DATASET_CHARTS = (
+    cost.error_against_cost,
+    learning.learning_curves,
+    cost.cost_against_predictions,
+    cost.matched_costs,
+    cost.error_differences,
+    learning.error_against_shots,
+    measurements.distributions,
+    measurements.hardware_against_simulation,
+    learning.loss_curves,
+    learning.other_errors,
+    measurements.concentration,
+)
+DATASET_LISTINGS = (
+    listings.failures,
+    listings.reasons,
+    listings.costs,
+    listings.errors,
+    listings.diagnostics,
+    listings.tuning,
+)
+FAMILY_CHARTS = (
+    scaling.error_against_width,
+    scaling.labels_against_width,
+    scaling.diagnostics_against_qubits,
+)
+
+
+@dataclass
+class Figure:
+    stem: str  # of its files
+    chart: Chart
+    inline: str = ""
+
+
+@dataclass
+class Section:
+    """The part of the page on one dataset, or on a family of them."""
+
+    name: str
+    figures: list[Figure]
+    about: Any = None  # the dataset's row
+    summary: str = ""
+    failed: int = 0  # runs
+    listings: list[Listing] = field(default_factory=list)
+
+    def key(self) -> list[Symbol]:
+        """What its figures' keys hold, each entry once, models first."""
+        symbols = dict.fromkeys(symbol for figure in self.figures for symbol in figure.chart.key())
+        return sorted(symbols, key=lambda symbol: (symbol.model is None, symbol.model))
+
+
+def write_page(folder: Path, workers: int) -> Path:
+    results = Results.read(folder / "tables")
+    grids = [Figure(grid.name, grid) for grid in verdict_grids(results)]
+    families, datasets = list(_families(results)), list(_datasets(results))
+    figures = [*grids, *(figure for section in families + datasets for figure in section.figures)]
+    _draw(figures, folder / "figures", workers)
+
+    table = exports.main_table(results)
+    _write(folder / "tables" / "main.csv", exports.as_csv(table))
+    _write(folder / "tables" / "main.tex", exports.as_latex(table))
+    page = _template().render(
+        results=results,
+        sentences=headlines(results.tables),
+        grids=grids,
+        families=families,
+        datasets=datasets,
+        spending=list(listings.spending(results)),
+        methods=methods(results),
+        settings=yaml.safe_dump(
+            results.study, sort_keys=False, allow_unicode=True, default_flow_style=None
+        ),
+        verdict_colours=VERDICT_COLOURS,
+    )
+    _write(folder / "index.html", page.encode())
+    return folder / "index.html"
+
+
+def _datasets(results: Results) -> Iterator[Section]:
+    for name in results["findings"].dataset:
+        part = results.on([name])
+        tables = [listing for build in DATASET_LISTINGS for listing in build(part)]
+        figures = _figures(name, DATASET_CHARTS, part)
+        failed = part.finding.failed_runs
+        yield Section(name, figures, part.about, dataset_summary(part), failed, tables)
+
+
+def _families(results: Results) -> Iterator[Section]:
+    scored = results["datasets"][results["datasets"].dataset.isin(results["findings"].dataset)]
+    for family, members in scored.groupby("family", sort=False).dataset:
+        if len(members) > 1:
+            yield Section(family, _figures(family, FAMILY_CHARTS, results.on(members)))
+
+
+def _figures(name: str, builders: Sequence[Any], part: Results) -> list[Figure]:
+    charts = (chart for build in builders for chart in build(part))
+    return [Figure(f"{path_name(name)}-{chart.name}", chart) for chart in charts]
+
+
+def _draw(figures: list[Figure], folder: Path, workers: int) -> None:
+    for stale in [*folder.glob("*.svg"), *folder.glob("*.pdf")]:
+        stale.unlink()
+
+    def draw(index: int) -> str:
+        drawing = render(figures[index].chart)
+        _write(folder / f"{figures[index].stem}.svg", drawing.svg)
+        _write(folder / f"{figures[index].stem}.pdf", drawing.pdf)
+        return drawing.inline
+
+    for figure, inline in zip(figures, spread(draw, range(len(figures)), workers), strict=True):
+        figure.inline = inline
+
+
+def _write(path: Path, content: bytes) -> None:
+    with write_atomically(path) as file:
+        file.write(content)
+
+
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("qmlbench.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["outline"] = cache(_outline)
+    return environment.get_template("page.html")
+
+
+def _outline(marker: str) -> str:
+    """A matplotlib marker as SVG path data, so that the page's keys match the figures."""
+    style = MarkerStyle(marker)
+    size = 10 if marker == "*" else 7.5
+    shapes = style.get_path().to_polygons(style.get_transform().scale(100), closed_only=False)
+    return "".join(
+        "M" + "L".join(f"{x * size / 100:.1f} {-y * size / 100:.1f}" for x, y in shape)
+        for shape in shapes
+    )
