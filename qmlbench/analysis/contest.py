@@ -1,7 +1,7 @@
 """The comparison on one dataset, as rows of the analysis tables."""
 
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from qmlbench.analysis.crossover import (
     break_even,
     cross_envelopes,
 )
-from qmlbench.analysis.matching import NOT_REACHED, ROUNDING, STATUSES, Reading
+from qmlbench.analysis.matching import NOT_REACHED, ROUNDING, STATUSES
 
 Row = dict[str, Any]
 
@@ -43,23 +43,10 @@ class Contest:
         self.rivals_learned = [
             ok for s, ok in zip(samples, learned, strict=True) if s in self.rivals
         ]
-        self._heads = {sample: sample.head(CROSSOVER_DRAWS) for sample in samples}
-        self.reading = cache(self._reading)
-        self.lines = cache(self._lines)
-
-    def _reading(self, sample: Sample, currency: str, target: float) -> Reading:
-        return sample.read(currency, target, self.predictions)
-
-    def _lines(self, sample: Sample, currency: str, target: float) -> Lines:
-        anchors = ANCHORS if sample.curve.predict[currency].any() else ()
-        readings = [
-            self._heads[sample].read(currency, target, a) for a in (self.predictions, *anchors)
-        ]
-        return Lines(
-            np.array([reading.train for reading in readings]),
-            np.array([reading.predict for reading in readings]),
-            np.array([reading.status != NOT_REACHED for reading in readings]),
-        )
+        heads = {sample: sample.head(CROSSOVER_DRAWS) for sample in samples}
+        # Cached without a reference to `self`, so that a dataset's draws are freed at once.
+        self.reading = cache(partial(Sample.read, predictions=predictions))
+        self.lines = cache(partial(_lines, heads=heads, predictions=predictions))
 
     def _key(self, sample: Sample, currency: str, target: float) -> Row:
         reading = self.reading(sample, currency, target)
@@ -244,3 +231,15 @@ class Contest:
                 "status": statuses[sample],
                 "cheapest": (costs[sample] == least) & (sample in peers),
             }
+
+
+def _lines(
+    sample: Sample, currency: str, target: float, heads: Mapping[Sample, Sample], predictions: int
+) -> Lines:
+    anchors = ANCHORS if sample.curve.predict[currency].any() else ()
+    readings = [heads[sample].read(currency, target, a) for a in (predictions, *anchors)]
+    return Lines(
+        np.array([reading.train for reading in readings]),
+        np.array([reading.predict for reading in readings]),
+        np.array([reading.status != NOT_REACHED for reading in readings]),
+    )

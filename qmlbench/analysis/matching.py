@@ -5,6 +5,7 @@ Arrays are (budgets, draws) or (draws,).
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -18,19 +19,17 @@ def non_increasing(values: np.ndarray, kept: np.ndarray) -> np.ndarray:
 
     The fit at i is the least, over j ≤ i, of the greatest mean of entries j..k for k ≥ i.
     """
-    fit = np.full(values.shape, np.inf)
-    sums, counts = np.zeros(values.shape), np.zeros(values.shape)
-    weighted = values * kept
-    greatest = np.full(values.shape, -np.inf)
+    fit, greatest = np.empty(values.shape), np.full(values.shape, -np.inf)
+    weights = kept.astype(float)
+    weighted = values * weights
     # Row j of `sums` and `counts` covers entries j..k, as k falls from the last.
-    np.cumsum(weighted[::-1], axis=0, out=sums[::-1])
-    np.cumsum(kept[::-1], axis=0, out=counts[::-1])
+    sums, counts = (_running(np.add, each[::-1])[::-1] for each in (weighted, weights))
     for k in reversed(range(len(values))):
         j = slice(k + 1)
         np.maximum(greatest[j], sums[j] / np.maximum(counts[j], 1), out=greatest[j])
         fit[k] = greatest[j].min(axis=0)
         sums[j] -= weighted[k]
-        counts[j] -= kept[k]
+        counts[j] -= weights[k]
     return fit
 
 
@@ -57,13 +56,13 @@ class Frontier:
     def __init__(self, cost: np.ndarray, val: np.ndarray, test: np.ndarray) -> None:
         self.order = np.lexsort((val, cost), axis=0)
         cost, val, test = (_pick(values, self.order) for values in (cost, val, test))
-        self.kept = val <= np.minimum.accumulate(val, axis=0)
+        self.kept = val <= _running(np.minimum, val)
         self.kept[1:] &= cost[1:] > cost[:-1]  # of budgets that cost the same, only the best
         self.error = non_increasing(test, self.kept)
 
     @cached_property
     def _last_kept(self) -> np.ndarray:
-        return np.maximum.accumulate(np.arange(len(self.kept))[:, None] * self.kept, axis=0)
+        return _running(np.maximum, np.arange(len(self.kept))[:, None] * self.kept)
 
     def cross(self, target: float) -> Crossing:
         """A curve that never crosses stands at its dearest budget, which is then a bound."""
@@ -79,6 +78,14 @@ class Frontier:
         return Crossing(
             status, _pick(self.order, before), _pick(self.order, after), np.minimum(weight, 1)
         )
+
+
+def _running(combine: np.ufunc, values: np.ndarray) -> np.ndarray:
+    """`combine.accumulate` over budgets, which NumPy does several times slower, draw by draw."""
+    running = values.copy()
+    for previous, row in pairwise(running):
+        combine(previous, row, out=row)
+    return running
 
 
 def _pick(values: np.ndarray, budgets: np.ndarray) -> np.ndarray:

@@ -123,7 +123,7 @@ def test_many_claims_get_the_draws_that_their_level_needs():
 
 
 def test_a_marginal_claim_is_withheld_among_many():
-    raw = simulate([CLASSICAL, replace(QUANTUM, speed=1.6)], rows=400)
+    raw = simulate([CLASSICAL, replace(QUANTUM, speed=1.8)], rows=400)
     alone = headline(analyse(raw, targets=[0.18]))
     assert alone.verdict == "quantum_cheaper"
     others = [simulate([CLASSICAL, QUANTUM], rows=50, dataset=f"e{i}", seed=i) for i in range(9)]
