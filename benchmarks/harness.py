@@ -1,12 +1,21 @@
 """What every benchmark shares: its result rows, timing and peak memory."""
 
+import os
+import platform
+import re
 import subprocess
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from datetime import date
+from importlib import import_module
+from importlib.metadata import version
+from itertools import chain
+from pathlib import Path
 from time import perf_counter
 
 GIB = 2**30
+_PACKAGES = ["numba", "numpy", "qiskit-aer", "pennylane", "jax", "qulacs"]
 
 
 @dataclass(frozen=True)
@@ -89,3 +98,25 @@ def peak_memory(code: str) -> float:
         [sys.executable, "-c", f"{code}\n{report}"], check=True, stdout=subprocess.PIPE, text=True
     )
     return int(done.stdout.split()[-1]) * 1024 / GIB
+
+
+def report(topic: str) -> str:
+    """Measure a topic and return its section in Markdown, printing each line as it is known."""
+    module = import_module(f"benchmarks.{topic}")
+    head = [f"## {topic}", "", (module.__doc__ or "").strip(), ""]
+    table = chain([HEADINGS, ["---"] * len(HEADINGS)], (row.cells() for row in module.measure()))
+    lines = []
+    for line in chain(head, (f"| {' | '.join(cells)} |" for cells in table), ["", _setting(), ""]):
+        print(line, flush=True)
+        lines.append(line)
+    return "\n".join(lines)
+
+
+def _setting() -> str:
+    processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    versions = ", ".join(f"{name} {version(name)}" for name in _PACKAGES)
+    return (
+        f"Measured on {date.today()} with {len(os.sched_getaffinity(0))} cores of "
+        f"{processor[1] if processor else platform.machine()}; "
+        f"Python {platform.python_version()}, {versions}."
+    )

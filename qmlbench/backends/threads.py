@@ -7,6 +7,7 @@ from functools import cache
 from typing import TypeVar
 
 T = TypeVar("T")
+R = TypeVar("R")
 
 
 def thread_count() -> int:
@@ -22,18 +23,19 @@ def _pool(process: int, threads: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(threads)
 
 
-def for_each(work: Callable[[T], object], jobs: Sequence[T]) -> None:
-    """Call `work` on every job, in no fixed order. The calling thread takes its share."""
-    remaining = list(reversed(jobs))
+def for_each(work: Callable[[T], R], jobs: Sequence[T]) -> list[R]:
+    """`work` of every job, run in no fixed order. The calling thread takes its share."""
+    remaining = list(enumerate(jobs))[::-1]
+    results: dict[int, R] = {}
 
     def drain() -> None:
         try:
             while True:
                 try:
-                    job = remaining.pop()
+                    number, job = remaining.pop()
                 except IndexError:
                     return
-                work(job)
+                results[number] = work(job)
         finally:
             remaining.clear()  # After an error or Ctrl-C the other threads stop too.
 
@@ -46,3 +48,4 @@ def for_each(work: Callable[[T], object], jobs: Sequence[T]) -> None:
         wait(started)
     for helper in started:
         helper.result()
+    return [results[number] for number in range(len(jobs))]

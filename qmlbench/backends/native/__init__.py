@@ -3,7 +3,14 @@
 from importlib import import_module
 from typing import Any
 
-_HOMES = {"states": "pure", "adjoint": "pure", "probabilities": "pure"}
+_HOMES = {
+    "states": "pure",
+    "adjoint": "pure",
+    "probabilities": "pure",
+    "densities": "mixed",
+    "diagonals": "mixed",
+    "effects": "mixed",
+}
 
 
 def __getattr__(name: str) -> Any:

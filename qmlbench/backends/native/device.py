@@ -25,8 +25,7 @@ class NativeSimulator(Simulator):
         self, template: Template, angles: np.ndarray, qubits: Sequence[int]
     ) -> np.ndarray:
         assert self.noise
-        densities = native.densities(template, self.noise.channels(template), angles)
-        return marginal(np.ascontiguousarray(densities.diagonal(0, 1, 2).real), qubits)
+        return marginal(native.diagonals(template, self.noise.channels(template), angles), qubits)
 
     def noisy_fidelities(
         self, half: Template, left: np.ndarray, right: np.ndarray, values: np.ndarray

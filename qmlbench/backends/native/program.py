@@ -25,28 +25,28 @@ UNIT = 0
 """The table entry of angle 0. Seeds follow it, and the doublings' results follow those."""
 
 
-def _record(numbers: str, **others: tuple | type) -> np.dtype:
+def record(numbers: str, **others: tuple | type) -> np.dtype:
     return np.dtype([*((name, np.int64) for name in numbers.split()), *others.items()])
 
 
 STEPS = 16
 # Amplitude j of block b has the index origin ^ (the `cosets` picked by b) ^ (j walked by `steps`).
-STAGE = _record(
+STAGE = record(
     "first_pass first_trained last_pass first_term last_term seeds origin size coset_bits",
     steps=(np.int64, STEPS),
     cosets=(np.int64, 40),
 )
 # `steps` walks to the first member of each of `count` pairs, or sets of eight in a triple.
-PASS = _record(
+PASS = record(
     "is_triple count table table_mask first_doubling last_doubling",
     steps=(np.int64, STEPS),
     directions=(np.int64, 3),
     seeds=(np.int64, 3),
 )
 # Entries j and half + j of `out` are low[j] * high[j] and low[j] * conj(high[j]).
-DOUBLING = _record("out half low low_mask high high_mask")
+DOUBLING = record("out half low low_mask high high_mask")
 # A term changes sign in the blocks that its mask sees.
-TERM = _record("seed slot mask", factor=np.float64)
+TERM = record("seed slot mask", factor=np.float64)
 
 
 class Program(NamedTuple):

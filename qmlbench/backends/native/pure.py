@@ -20,7 +20,7 @@ _PARTS = 32
 
 def states(template: Template, angles: np.ndarray) -> np.ndarray:
     """(rows, slots) -> (rows, 2**n), each row right up to a phase."""
-    angles = _checked(template, angles)
+    angles = checked(template, angles)
     program = compile_template(template, None, None)
     result = np.zeros((len(angles), 2**template.num_qubits), complex)
     _by_rows(lambda rows: _forward(program, angles[rows], result[rows]), program, *result.shape)
@@ -54,7 +54,7 @@ def _adjoint(
     trained: Sequence[int] | None,
     kept_bytes: int,
 ) -> tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]:
-    angles = _checked(template, angles)
+    angles = checked(template, angles)
     qubits = tuple(range(template.num_qubits) if qubits is None else qubits)
     program = compile_template(template, qubits, None if trained is None else tuple(trained))
     count, width = len(angles), 2**template.num_qubits
@@ -92,7 +92,7 @@ def _adjoint(
     return result, pullback
 
 
-def _checked(template: Template, angles: np.ndarray) -> np.ndarray:
+def checked(template: Template, angles: np.ndarray) -> np.ndarray:
     angles = np.ascontiguousarray(angles, float)
     if angles.ndim != 2 or angles.shape[1] != template.num_slots:
         raise ValueError(f"angles have shape {angles.shape}, not (rows, {template.num_slots})")
@@ -100,16 +100,21 @@ def _checked(template: Template, angles: np.ndarray) -> np.ndarray:
     return angles if angles.flags.writeable else angles.copy()
 
 
-def _by_rows(work: Callable[[slice], None], program: Program, rows: int, width: int) -> None:
-    if width >= _SHARED_WIDTH:
-        for row in range(rows):
-            work(slice(row, row + 1))
-        return
-    size = min(_JOB_NANOSECONDS // program.cost, _JOB_AMPLITUDES // width) // LANES * LANES + LANES
+def by_rows(work: Callable[[slice], None], rows: int, *, cost: int, width: int) -> None:
+    """Share out rows of `width` numbers that take about `cost` nanoseconds each."""
+    size = min(_JOB_NANOSECONDS // cost, _JOB_AMPLITUDES // width) // LANES * LANES + LANES
     if 0 < rows <= size:
         work(slice(0, rows))
     else:
         for_each(work, [slice(row, min(row + size, rows)) for row in range(0, rows, size)])
+
+
+def _by_rows(work: Callable[[slice], None], program: Program, rows: int, width: int) -> None:
+    if width < _SHARED_WIDTH:
+        by_rows(work, rows, cost=program.cost, width=width)
+    else:
+        for row in range(rows):
+            work(slice(row, row + 1))
 
 
 def _forward(program: Program, angles: np.ndarray, zeros: np.ndarray) -> None:
