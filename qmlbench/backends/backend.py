@@ -49,7 +49,7 @@ class Backend:
         self._estimator = Estimator(self._executor, spec.mitigation)
         self._pure = None if self.noisy else self._executor.shortcuts
         self.device = self._executor.device
-        self.has_adjoint = bool(self._pure and self._pure.has_adjoint)
+        self.has_adjoint = spec.has_adjoint
 
     def __reduce__(self) -> tuple:
         return Backend, (self.spec,)

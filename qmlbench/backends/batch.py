@@ -1,15 +1,10 @@
 """What a circuit costs once it is compiled to one- and two-qubit gates."""
 
-from __future__ import annotations
-
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from qmlbench.circuits.compiling import elementary
+from qmlbench.circuits.template import Template
 from qmlbench.core.ledger import Batch
-
-if TYPE_CHECKING:
-    from qmlbench.circuits.template import Template
 
 
 def batch_of(template: Template, circuits: int, shots: int | None) -> Batch:

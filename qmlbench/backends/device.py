@@ -1,16 +1,12 @@
 """What a backend needs of the machine behind it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from qmlbench.circuits.template import Template
 from qmlbench.core.seeds import Ids
-
-if TYPE_CHECKING:
-    from qmlbench.circuits.template import Template
 
 
 class Counts(NamedTuple):

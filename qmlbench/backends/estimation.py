@@ -1,6 +1,8 @@
 """Estimates from compiled circuits on any device, mitigated as asked, with every circuit billed."""
 
 from collections.abc import Callable
+from functools import partial
+from math import prod
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from qmlbench.backends.mitigation import (
     folded,
     rescaled,
 )
+from qmlbench.backends.simulator import Block
 from qmlbench.circuits.measurements import OverlapTest, overlap_circuit
 from qmlbench.circuits.template import Gate, Template, fixed
 from qmlbench.core import ledger
@@ -61,7 +64,7 @@ class Estimator:
         measure_diagonal: bool,
     ) -> np.ndarray:
         """(L, R), or without `right` the mirrored upper triangle."""
-        shots, rescale = left.shots, self._settings.rescale
+        shots, rescale, shortcuts = left.shots, self._settings.rescale, self._executor.shortcuts
         if test == "fidelity":  # the halves are compiled apart, so the second undoes any routing
             unit, _ = self._executor.compile(template, None, shots)
             wires, observable = tuple(range(unit.num_qubits)), [[(1.0, 0.0)] * unit.num_qubits]
@@ -81,7 +84,8 @@ class Estimator:
         def entries(factor: int) -> np.ndarray:
             circuit, layout = lengthened(factor)
             sides = _renamed(left, factor), _renamed(right or left, factor)
-            found = self._factorised(unit, factor, corrected, sides) if test == "fidelity" else None
+            block = shortcuts and shortcuts.factorised(template, test, factor)
+            found = _from_blocks(block, corrected, *sides) if block else None
             if found is None:
                 found = self._executor.pair_means(circuit, wires, corrected, sides, layout, starts)
             ledger.bill(batch_of(circuit, found.size - int(starts.sum()), shots))
@@ -104,28 +108,6 @@ class Estimator:
             if off_diagonal:
                 np.fill_diagonal(kernel, 1.0)
         return kernel
-
-    def _factorised(
-        self, half: Template, factor: int, observable: np.ndarray, sides: tuple[Rows, Rows]
-    ) -> np.ndarray | None:
-        """A noisy fidelity block from a few simulations a row, where the simulator has a way."""
-        block = getattr(self._executor.shortcuts, "noisy_fidelities", None)
-        if not block:
-            return None
-        left, right = sides
-        job = folded(half, factor), np.tile(left.angles, factor), np.tile(right.angles, factor)
-        if not (left.shots and self._settings.readout):
-            found = block(*job, outcomes.values_of(observable)[:, 0])
-            if left.shots:
-                sampling.sample_pairs(found, 0.0, left.shots, left.ids, right.ids, False)
-            return found
-        # A corrected estimate weighs every outcome, so its shots need the chance of each.
-        size, shape = 2**half.num_qubits, (len(left.ids), len(right.ids))
-        if size * sum(shape) >= np.prod(shape) or size * np.prod(shape) > TABLE_NUMBERS:
-            return None
-        chances = np.stack([block(*job, outcome).ravel() for outcome in np.eye(size)], axis=1)
-        seen = sampled(chances, left.shots, draw_ids(left.ids[:, None], right.ids).ravel())
-        return outcomes.means(seen, observable).reshape(shape)
 
     def _extrapolated(self, measure: Callable[[int], np.ndarray]) -> np.ndarray:
         if not self._settings.zne:
@@ -187,6 +169,26 @@ class Estimator:
                 "cannot be corrected. Raise `calibration_shots`, or drop `readout` mitigation."
             )
         return np.linalg.inv(np.array([[1 - zeros, 1 - ones], [zeros, ones]]).transpose(2, 0, 1))
+
+
+def _from_blocks(
+    block: Block, observable: np.ndarray, left: Rows, right: Rows
+) -> np.ndarray | None:
+    """The (L, R) estimates of a test's observable, or None where pair by pair is quicker."""
+    values, means = outcomes.values_of(observable)[:, 0], partial(block, left.angles, right.angles)
+    if left.shots is None:
+        return means(values)
+    size, shape = len(values), (len(left.ids), len(right.ids))
+    if (values[1:] == values[1]).all():  # all that matters is how often every bit is 0
+        zeros = means(np.eye(1, size)[0])
+        sampling.sample_pairs(zeros, 0.0, left.shots, left.ids, right.ids, False)
+        return values[1] + (values[0] - values[1]) * zeros
+    # A corrected readout weighs every outcome, so its shots need the chance of each.
+    if size * sum(shape) >= prod(shape) or size * prod(shape) > TABLE_NUMBERS:
+        return None
+    chances = np.stack([means(outcome).ravel() for outcome in np.eye(size)], axis=1)
+    seen = sampled(chances, left.shots, draw_ids(left.ids[:, None], right.ids).ravel())
+    return outcomes.means(seen, observable).reshape(shape)
 
 
 def _renamed(rows: Rows, factor: int) -> Rows:

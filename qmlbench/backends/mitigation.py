@@ -1,24 +1,20 @@
 """Error mitigation: its settings, its extra circuits and its arithmetic. It needs counts only."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from math import prod
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
+from qmlbench.circuits.template import Template
 from qmlbench.core.budgets import as_list
 from qmlbench.core.errors import InputError, suggest
 from qmlbench.core.ledger import Batch, Ledger
 from qmlbench.core.spec import Spec
-
-if TYPE_CHECKING:
-    from qmlbench.circuits.template import Template
 
 _METHODS = ("readout", "rescale", "zne")
 

@@ -1,7 +1,7 @@
-"""What every simulator shares. A new one supplies `states` and `noisy_probabilities`."""
+"""What every simulator shares. A new one supplies the four methods that are missing."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -9,20 +9,23 @@ from numba import njit, types
 
 from qmlbench.backends import gram, sampling
 from qmlbench.backends.device import Counts
+from qmlbench.backends.mitigation import folded
 from qmlbench.backends.noise.model import NoiseModel, noise_model
 from qmlbench.backends.outcomes import marginal, per_bit
 from qmlbench.backends.spec import SimulatorSpec
 from qmlbench.backends.threads import thread_count
+from qmlbench.circuits.measurements import OverlapTest
 from qmlbench.circuits.template import Template
 from qmlbench.core.seeds import Ids
 
 CHUNK_NUMBERS = 2**22  # amplitudes and angles of the rows in hand
 
+Block = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+"""Left and right angles, and a value for each outcome of a test -> its (L, R) exact means."""
+
 
 class Simulator:
     """A `Device` that also gives exact results. With noise, it takes compiled templates."""
-
-    has_adjoint = False
 
     def __init__(self, spec: SimulatorSpec) -> None:
         self.noise: NoiseModel | None = noise_model(spec.noise) if spec.noise else None
@@ -35,6 +38,17 @@ class Simulator:
         self, template: Template, angles: np.ndarray, qubits: Sequence[int]
     ) -> np.ndarray:
         """(rows, 2**k) before readout, with a row of `noise.channels` applied after each gate."""
+        raise NotImplementedError
+
+    def densities(self, template: Template, angles: np.ndarray) -> np.ndarray:
+        """(rows, 4**n): each noisy state ρ as real coefficients."""
+        raise NotImplementedError
+
+    def effects(self, template: Template, angles: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """(rows, 4**n): the observable diag(`values`) carried backwards through the noisy circuit.
+
+        The dot product of such an E with a row of `densities` is Tr[E ρ].
+        """
         raise NotImplementedError
 
     def pure_probabilities(
@@ -67,6 +81,29 @@ class Simulator:
         n = template.num_qubits
         return gram.fidelities(lambda rows: self.states(template, rows), left, right, num_qubits=n)
 
+    def factorised(self, template: Template, test: OverlapTest, factor: int) -> Block | None:
+        """A way to a noisy block of overlap tests from L + R simulations in place of L R, if any.
+
+        A fidelity test's mean is Tr[E_j ρ_i], where ρ_i is the noisy state and E_j the observable
+        carried backwards through readout and the noisy inverse. `factor` folds both halves.
+        """
+        if not self.noise or test != "fidelity":
+            return None
+        half, n = folded(self.noise.compile(template)[0], factor), template.num_qubits
+        undo, misreading = half.inverse(), self.noise.confusion(n).transpose(0, 2, 1)
+
+        def block(left: np.ndarray, right: np.ndarray, values: np.ndarray) -> np.ndarray:
+            before_readout = per_bit(misreading, values[None])[0]
+            return gram.traces(
+                lambda rows: self.densities(half, np.tile(rows, factor)),
+                left,
+                lambda rows: self.effects(undo, np.tile(rows, factor), before_readout),
+                right,
+                num_qubits=n,
+            )
+
+        return block
+
     def chunk_rows(self, template: Template, shots: int | None) -> int:
         amplitudes = (4 if self.noise else 2) ** template.num_qubits
         return max(1, CHUNK_NUMBERS // (amplitudes + template.num_slots + 64))
@@ -87,6 +124,11 @@ class Simulator:
         counts = table[rows, outcomes].astype(np.int64)
         ends = np.searchsorted(rows, np.arange(len(table) + 1)).tolist()
         return [Counts(outcomes[a:b], counts[a:b]) for a, b in pairwise(ends)]
+
+
+def real_form(matrix: np.ndarray) -> np.ndarray:
+    """A Hermitian matrix as a real vector, such that a dot product is the trace of a product."""
+    return (matrix.real + matrix.imag).ravel()
 
 
 def library_threads() -> int:

@@ -18,6 +18,7 @@ MOST_SHOTS = 10**9
 
 class BackendSpec(Spec):
     paid: ClassVar[bool] = False
+    gate_seconds: ClassVar[float] = 0.0  # rough overhead of each gate run, to size jobs
 
     kind: str
     execution: Literal["shortcuts", "literal"] = "shortcuts"
@@ -31,6 +32,11 @@ class BackendSpec(Spec):
     def noisy(self) -> bool:
         """Whether states may be mixed, so that a kernel's diagonal has to be measured."""
         return self.paid or self.noise is not None
+
+    @property
+    def has_adjoint(self) -> bool:
+        """Whether an exact gradient takes one backward sweep, in place of shifted circuits."""
+        return False
 
     @model_validator(mode="after")
     def _refuse_idle_mitigation(self) -> Self:

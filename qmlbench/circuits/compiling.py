@@ -1,12 +1,9 @@
 """Compiling to one-qubit gates, `cx` and `cz`: what is billed, and what noise acts on."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
-if TYPE_CHECKING:
-    from qmlbench.circuits.template import Gate
+from qmlbench.circuits.template import ROTATIONS, Gate, Template
 
 # Each step is a gate's name and its qubits, as positions among those of the gate it replaces.
 _ZZ = ["cx 01", "rz 1", "cx 01"]
@@ -30,7 +27,10 @@ def elementary(gates: Iterable[Gate]) -> Iterator[Gate]:
             continue
         for name, places in map(str.split, _RULES[gate.name]):
             qubits = tuple(gate.qubits[int(place)] for place in places)
-            is_rotation = name.startswith("r")
             yield (
-                gate._replace(name=name, qubits=qubits) if is_rotation else type(gate)(name, qubits)
+                gate._replace(name=name, qubits=qubits) if name in ROTATIONS else Gate(name, qubits)
             )
+
+
+def in_elementary_gates(template: Template) -> Template:
+    return replace(template, gates=tuple(elementary(template.gates)))

@@ -51,6 +51,10 @@ def overlap_circuit(template: Template, test: OverlapTest) -> Template:
         return template.then(template.inverse())
     n = template.num_qubits
     left, right = range(1, n + 1), range(n + 1, 2 * n + 1)
-    swaps = [Gate("cswap", (0, a, b)) for a, b in zip(left, right, strict=True)]
-    comparison = fixed(2 * n + 1, [Gate("h", (0,)), *swaps, Gate("h", (0,))])
-    return fixed(2 * n + 1, []).then(template, left).then(template, right).then(comparison)
+    return fixed(2 * n + 1, []).then(template, left).then(template, right).then(swap_test(n))
+
+
+def swap_test(n: int) -> Template:
+    """Compares qubits 1 to n with the n after them, leaving the answer in qubit 0."""
+    swaps = [Gate("cswap", (0, qubit, qubit + n)) for qubit in range(1, n + 1)]
+    return fixed(2 * n + 1, [Gate("h", (0,)), *swaps, Gate("h", (0,))])

@@ -59,6 +59,13 @@ def test_aer_gives_the_same_on_any_number_of_threads(threads, monkeypatch):
     )
     found = open_backend("aer").frequencies(template, angles)
     assert np.allclose(found, [state.probabilities() for state in states], 0, 1e-12)
+    template, angles, _ = case(3, rows=11)
+    noise = {"two_qubit": 0.01, "amplitude_damping": 0.01}
+    aer, native = (open_backend({"kind": kind, "noise": noise}) for kind in ("aer", "native"))
+    assert np.allclose(aer.overlaps(template, angles), native.overlaps(template, angles), 0, 1e-9)
+    assert np.allclose(
+        aer.frequencies(template, angles), native.frequencies(template, angles), 0, 1e-9
+    )
 
 
 @pytest.mark.parametrize("method", ["automatic", "matrix_product_state", "density_matrix"])

@@ -31,6 +31,8 @@ _LiveNoiseModel = SkipJsonSchema[Annotated[InstanceOf[object], AfterValidator(_n
 class Aer(SimulatorSpec):
     """Qiskit Aer, with any of its own options."""
 
+    gate_seconds = 1e-6
+
     kind: Literal["aer"] = "aer"
     options: dict[str, Any] = {}
     """Options of `AerSimulator`, such as `method`, `precision` or `device`."""

@@ -1,6 +1,5 @@
 """A user's own Aer `NoiseModel`, in the place of qmlbench's noise."""
 
-from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 from qiskit import QuantumCircuit, transpile
 from qiskit_aer.noise import NoiseModel
 
-from qmlbench.circuits.compiling import elementary
+from qmlbench.circuits.compiling import in_elementary_gates
 from qmlbench.circuits.template import Template
 from qmlbench.core.errors import InputError
 from qmlbench.core.usercode import load_reference
@@ -39,7 +38,7 @@ class UserNoise:
         return self._compiled(template), tuple(range(template.num_qubits))
 
     def _compile(self, template: Template) -> Template:
-        compiled = replace(template, gates=tuple(elementary(template.gates)))
+        compiled = in_elementary_gates(template)
         met = self._errors_met(self.translate(compiled.to_qiskit()))
         if not met and (self.confusion(template.num_qubits) == np.eye(2)).all():
             noisy = ", ".join(sorted({name for name, _ in self._noisy})) or "nothing"

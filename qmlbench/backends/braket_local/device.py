@@ -20,7 +20,7 @@ from braket.default_simulator.gate_operations import BRAKET_GATES, U
 from qmlbench.backends.merging import merged
 from qmlbench.backends.outcomes import marginal
 from qmlbench.backends.qasm import braket_name
-from qmlbench.backends.simulator import Simulator, library_threads
+from qmlbench.backends.simulator import Simulator, library_threads, real_form
 from qmlbench.circuits.template import ROTATIONS, Gate, Template
 
 Step = GateOperation | KrausOperation | Callable[[list[float]], GateOperation]
@@ -41,16 +41,54 @@ class BraketLocalDevice(Simulator):
     def noisy_probabilities(
         self, template: Template, angles: np.ndarray, qubits: Sequence[int]
     ) -> np.ndarray:
+        diagonals = [matrix.diagonal().real.copy() for matrix in self._evolved(template, angles)]
+        return marginal(np.array(diagonals), qubits)
+
+    def densities(self, template: Template, angles: np.ndarray) -> np.ndarray:
+        return _real_forms(self._evolved(template, angles), template.num_qubits, len(angles))
+
+    def effects(self, template: Template, angles: np.ndarray, values: np.ndarray) -> np.ndarray:
+        return _real_forms(
+            self._evolved(template, angles, values), template.num_qubits, len(angles)
+        )
+
+    def _evolved(
+        self, template: Template, angles: np.ndarray, values: np.ndarray | None = None
+    ) -> Iterator[np.ndarray]:
+        """Each row's noisy state, or the observable diag(`values`) carried backwards."""
         assert self.noise
-        width, steps = template.num_qubits, []
+        backwards, steps = values is not None, []
         for gate, rates in zip(template.gates, self.noise.channels(template), strict=True):
-            steps += [_step(gate), *_channels(gate.qubits, *rates)]
-        probabilities = np.empty((len(angles), 2**width))
-        for row, operations in enumerate(_bound(steps, angles)):
-            simulation = DensityMatrixSimulation(width, shots=0)
+            steps.append(_step(gate.inverse() if backwards else gate))
+            steps += [_Channel(channel, backwards) for channel in _channels(gate.qubits, *rates)]
+        for operations in _bound(steps[::-1] if backwards else steps, angles):
+            simulation = _Evolution(template.num_qubits, values)
             simulation.evolve(operations)
-            probabilities[row] = simulation.probabilities
-        return marginal(probabilities, qubits)
+            yield simulation.density_matrix
+
+
+class _Evolution(DensityMatrixSimulation):
+    """Braket's engine, which is linear in its matrix, started from any diagonal one."""
+
+    def __init__(self, width: int, diagonal: np.ndarray | None) -> None:
+        super().__init__(width, shots=0)
+        if diagonal is not None:
+            self._density_matrix = np.diag(diagonal).astype(complex)
+
+
+class _Channel(KrausOperation):
+    """One of Braket's channels, or its adjoint, with the matrices worked out once for all rows."""
+
+    targets: tuple[int, ...] = ()
+    matrices: Sequence[np.ndarray] = ()
+
+    def __init__(self, channel: KrausOperation, adjoint: bool) -> None:
+        self.targets = channel.targets
+        self.matrices = [matrix.conj().T if adjoint else matrix for matrix in channel.matrices]
+
+
+def _real_forms(matrices: Iterable[np.ndarray], width: int, rows: int) -> np.ndarray:
+    return np.fromiter(map(real_form, matrices), np.dtype((float, 4**width)), rows)
 
 
 def _bound(steps: Iterable[Step], angles: np.ndarray) -> Iterator[list]:
@@ -71,7 +109,9 @@ def _step(gate: Gate) -> Step:
     return make(gate.angle) if gate.name in ROTATIONS else make()
 
 
-def _channels(qubits: tuple[int, ...], depolarising: float, *dampings: float) -> Iterator[Step]:
+def _channels(
+    qubits: tuple[int, ...], depolarising: float, *dampings: float
+) -> Iterator[KrausOperation]:
     # Braket's rate is the chance of a Pauli error other than the identity: 3 of 4, or 15 of 16.
     if depolarising and len(qubits) == 1:
         yield noise_operations.Depolarizing(qubits, depolarising * 3 / 4)

@@ -10,6 +10,7 @@ class BraketLocal(SimulatorSpec):
     """Amazon Braket's local simulator. It needs no account and contacts nothing."""
 
     copies = 6
+    gate_seconds = 1.5e-5
 
     kind: Literal["braket_local"] = "braket_local"
 

@@ -11,6 +11,10 @@ class Native(SimulatorSpec):
 
     kind: Literal["native"] = "native"
 
+    @property
+    def has_adjoint(self) -> bool:
+        return self.execution == "shortcuts" and not self.noisy
+
     def open(self) -> Device:
         from qmlbench.backends.native.device import NativeSimulator
 

@@ -10,7 +10,7 @@ import numpy as np
 from qmlbench.backends.batch import batch_of
 from qmlbench.backends.noise.calibration import Calibration, best_qubits, read_calibration
 from qmlbench.backends.noise.spec import Noise
-from qmlbench.circuits.compiling import elementary
+from qmlbench.circuits.compiling import elementary, in_elementary_gates
 from qmlbench.circuits.template import Template
 from qmlbench.core.ledger import unmetered
 
@@ -49,8 +49,7 @@ class UniformNoise:
     @lru_cache(maxsize=256)
     def compile(self, template: Template) -> tuple[Template, tuple[int, ...]]:
         self.rates.check_touches(batch_of(template, 1, None))
-        compiled = replace(template, gates=tuple(elementary(template.gates)))
-        return compiled, tuple(range(template.num_qubits))
+        return in_elementary_gates(template), tuple(range(template.num_qubits))
 
     @lru_cache(maxsize=256)
     def channels(self, compiled: Template) -> np.ndarray:
