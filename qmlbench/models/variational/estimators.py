@@ -1,11 +1,13 @@
 """Variational models as scikit-learn estimators."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -18,8 +20,10 @@ from qmlbench.models.base import Prediction, Run
 from qmlbench.models.training.settings import Training
 from qmlbench.models.variational.base import Preset
 from qmlbench.models.variational.fitting import fit_network
-from qmlbench.models.variational.general import Variational
+from qmlbench.models.variational.general import Variational, refuse_beside_circuit
 from qmlbench.models.variational.network import Network
+
+_SETTINGS = Variational.model_fields.keys() - {"backend", "shots"}
 
 
 class _VariationalEstimator(BaseEstimator):
@@ -30,7 +34,7 @@ class _VariationalEstimator(BaseEstimator):
         preset: str | Mapping[str, Any] | None = None,
         encoding: Any = "angle",
         ansatz: Any = "tree",
-        layers: int = 2,
+        layers: int | None = None,
         reupload: bool = False,
         entangle: bool = True,
         scale: float = 1.0,
@@ -40,8 +44,8 @@ class _VariationalEstimator(BaseEstimator):
         sharpness: float = 6.0,
         optimizer: str = "adam",
         gradient: str = "auto",
-        learning_rate: float = 0.05,
-        steps: int = 200,
+        learning_rate: float | None = None,
+        steps: int | None = None,
         batch_size: int | None = 32,
         restarts: int = 1,
         window: int | None = 200,
@@ -108,28 +112,34 @@ class _VariationalEstimator(BaseEstimator):
         self.loss_curve_ = trained.curves[trained.best]
         self.n_iter_ = len(self.loss_curve_)
         self.converged_ = not trained.step_limit
+        if trained.step_limit and not settings.takes_every_step:
+            message = f"the loss had not levelled off after {settings.steps} steps. Raise `steps`."
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
         return self
 
     def _design(self, run: Run) -> tuple[Training, Network]:
         """Check the parameters as a study's are checked, and build what they describe."""
-        given = self.get_params(deep=False)
+        defaults = type(self)().get_params(deep=False)
+        given = {
+            name: _from_qiskit(value) if name == "observable" else value
+            for name, value in self.get_params(deep=False).items()
+            if name in _SETTINGS and not (np.isscalar(value) and value == defaults[name])
+            if value is not defaults[name]
+        }
         if self.preset is not None:
             preset = MODELS.parse(self.preset)
             if not isinstance(preset, Preset) or not run.classes:
                 raise InputError(f"{preset.kind!r} is no preset for this estimator.")
-            # The preset keeps its own value of whatever was left at its default here.
-            default = type(self)().get_params(deep=False)
-            names = (given.keys() & Variational.model_fields) - {"backend", "shots"}
-            changed = {name: given[name] for name in names if given[name] != default[name]}
-            preset = preset.parse(preset.model_dump() | changed)
+            preset = preset.parse(preset.model_dump() | given)
             return preset, preset.once(preset.network, run)
-        given["observable"] = _from_qiskit(self.observable)
-        objects = [
-            name for name in ("circuit", "encoding", "ansatz") if hasattr(given[name], "data")
-        ]
-        own = {name: given.pop(name) for name in objects + ["loss"] * callable(self.loss)}
-        names = (given.keys() & Variational.model_fields) - {"backend", "shots"}
-        model = Variational.parse({name: given[name] for name in names})
+        if "circuit" in given:
+            refuse_beside_circuit(given)
+        own = {
+            name: given.pop(name)
+            for name, value in list(given.items())
+            if hasattr(value, "qubits") or callable(value)
+        }
+        model = Variational.parse(given)
         with unmetered():
             return model, model.network(run, own) if own else model.once(model.network, run)
 
@@ -146,7 +156,8 @@ class VariationalClassifier(ClassifierMixin, _VariationalEstimator):
     In `circuit`, a Qiskit circuit, the vector `x` holds the features, which are used as given,
     and every other parameter is trained. Without it the circuit is `encoding` and then `layers`
     of `ansatz`, or else a published `preset` such as "data_reuploading". The other parameters
-    are the settings of the `variational` kind. For two classes the default observable is Z on
+    are the settings of the `variational` kind. Unless given, `layers`, `learning_rate` and
+    `steps` are 2, 0.05 and 200, or the preset's. For two classes the default observable is Z on
     qubit 0, and a positive value is the second class.
 
     After `fit`: `weights_` (the circuit's in natural order, then the read-out's), `loss_curve_`,

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
 
 from qmlbench.circuits.ansatzes import ANSATZES, Ansatz, blank, symbols
 from qmlbench.circuits.encodings import EncodingField, EncodingSpec
@@ -60,7 +61,23 @@ def _as_observables(given: Any) -> Any:
     return [{item: 1.0} if isinstance(item, str) else item for item in listed]
 
 
-OwnCircuit = Annotated[EncodingField, AfterValidator(_own_circuit), BeforeValidator(_name_a_file)]
+def refuse_beside_circuit(settings: Iterable[str]) -> None:
+    if both := _LAYERED.intersection(settings):
+        raise InputError(f"`circuit` is the whole circuit, so remove `{min(both)}`.")
+
+
+OwnCircuit = Annotated[
+    EncodingField,
+    AfterValidator(_own_circuit),
+    BeforeValidator(_name_a_file),
+    WithJsonSchema({"type": ["string", "object"]}),
+]
+Observables = Annotated[
+    list[dict[str, float]],
+    Field(min_length=1),
+    BeforeValidator(_as_observables),
+    WithJsonSchema({"type": ["string", "object", "array"]}),
+]
 AnsatzName = Literal["entangling", "entangling_cz", "real", "tree"]
 
 
@@ -80,7 +97,7 @@ class Variational(NetworkModel):
     """How many layers of the ansatz there are."""
     reupload: bool = False
     """Encode the row again before every layer."""
-    observable: Annotated[list[dict[str, float]] | None, BeforeValidator(_as_observables)] = None
+    observable: Observables | None = None
     """A Pauli string, a mapping of them to coefficients, or a list of either, one per class."""
     readout: Literal["auto", "direct", "bias", "linear"] = "auto"
     """The scores are the observables (`direct`), plus a trained `bias`, or their `linear` map."""
@@ -88,15 +105,14 @@ class Variational(NetworkModel):
     """`cross_entropy` (the default for classes), `squared`, `linear`, `hinge` or `file.py:name`."""
     sharpness: Rate = 6.0
     """Cross-entropy takes the scores times this as logits."""
-    spread: Rate = 6.283185307179586
+    spread: Rate = math.tau
     """Weights start uniform between zero and this."""
 
     @model_validator(mode="after")
     def _refuse_two_circuits(self) -> Self:
-        defaults = {name: type(self).model_fields[name].default for name in _LAYERED}
-        given = {name: getattr(self, name) for name in _LAYERED} | {"encoding": self.encoding.kind}
-        if self.circuit and (both := [name for name in given if given[name] != defaults[name]]):
-            raise InputError(f"`circuit` is the whole circuit, so remove `{min(both)}`.")
+        if self.circuit:
+            plain = type(self)()
+            refuse_beside_circuit(n for n in _LAYERED if getattr(self, n) != getattr(plain, n))
         return self
 
     def default_space(self, run: Run) -> Space:
@@ -118,7 +134,9 @@ class Variational(NetworkModel):
         template = encoding.template
         starts = {"θ": Start(size=self.spread), "w": Start(size=self.spread)}
         if whole is None:
-            template = self._layered(template, self._ansatz(own.get("ansatz"), template.num_qubits))
+            template = self._layered(
+                template, self._ansatz(own.get("ansatz", self.ansatz), template.num_qubits)
+            )
             starts["w"] = Start("constant", 1.0)
         elif not encoding.num_weights:
             raise InputError(
@@ -129,10 +147,10 @@ class Variational(NetworkModel):
         observables, head = self._readout(run, template.num_qubits, loss)
         return Network(template, observables, head, encoding.values, starts)
 
-    def _ansatz(self, circuit: QuantumCircuit | None, qubits: int) -> Ansatz:
-        if circuit is None and isinstance(self.ansatz, str):
-            return ANSATZES[self.ansatz]
-        layer = self.ansatz.circuit(qubits) if circuit is None else circuit  # type: ignore[union-attr]
+    def _ansatz(self, given: str | EncodingSpec | QuantumCircuit, qubits: int) -> Ansatz:
+        if isinstance(given, str):
+            return ANSATZES[given]
+        layer = given.circuit(qubits) if isinstance(given, EncodingSpec) else given
         if layer.num_qubits != qubits:
             raise InputError(
                 f"the ansatz has {layer.num_qubits} qubits, but the encoding has {qubits}."

@@ -5,6 +5,7 @@ import pytest
 from qiskit.circuit import Parameter, ParameterVector, QuantumCircuit
 from qiskit.quantum_info import SparsePauliOp, Statevector
 from sklearn.datasets import make_blobs
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from qmlbench import InputError, VariationalClassifier, VariationalRegressor
@@ -171,6 +172,14 @@ def test_own_ansatz_gets_new_weights_in_each_layer_and_a_twin():
         assert model.ledger.two_qubit_gates == 3 * entangle * model.ledger.circuits
 
 
+def test_a_step_limit_that_cuts_the_stopping_rule_short_warns():
+    with pytest.warns(ConvergenceWarning, match="200 steps"):
+        model = VariationalClassifier(
+            preset="dressed", steps=np.int64(200), window=90, learning_rate=1e-3
+        ).fit(X, Y)
+    assert (model.n_iter_, model.converged_) == (200, False)
+
+
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_divergence_raises():
     with pytest.raises(TrainingDiverged):
@@ -181,6 +190,8 @@ def test_divergence_raises():
     ("settings", "message"),
     [
         ({"circuit": one_qubit()}, "vector `x` of 2"),
+        ({"circuit": two_qubits(), "layers": 3}, "remove `layers`"),
+        ({"preset": "dressed", "ansatz": "real"}, "unknown key 'ansatz'"),
         ({"observable": "ZZZ"}, "3 letters"),
         ({"observable": "ZQ"}, "no Pauli string"),
         ({"observable": "II"}, "measures no qubit"),
