@@ -13,8 +13,6 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 import matplotlib.style
-import numpy as np
-from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
@@ -23,7 +21,6 @@ from matplotlib.textpath import text_to_path
 
 from qmlbench.report.style import FONT_SIZE, THEME, Symbol, shorten
 
-_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _KEY_ROW = 0.165  # inches
 
 
@@ -36,56 +33,6 @@ class Frame(NamedTuple):
     right: float = 0.22
     bottom: float = 0.48
     top: float = 0.1
-
-
-class Scale(NamedTuple):
-    """An axis: what it measures, with the unit, and how it is ticked."""
-
-    label: str
-    log: bool = False
-    ticks: Sequence[float] = ()  # the values tried, where those are better than round numbers
-    names: dict[float, str] = {}  # words in place of some of those values
-    include: Sequence[float] = ()  # values to keep in view whatever the data
-
-    def apply(self, axes: Axes, which: str, values: np.ndarray) -> tuple[float, float]:
-        """Set up axis `which`, "x" or "y", to hold `values`, and return its limits."""
-        low, high = self._limits(np.concatenate([values, self.include]))
-        axis = getattr(axes, f"{which}axis")
-        if self.log:
-            axes.set(**{f"{which}scale": "log"})
-        axes.set(**{f"{which}lim": (low, high), f"{which}label": self.label})
-        axis.set_minor_locator(ticker.NullLocator())
-        axis.set_major_locator(self._locator(low, high))
-        axis.set_major_formatter(lambda value, _: self.names.get(value) or tick_label(value))
-        return low, high
-
-    def _limits(self, values: np.ndarray) -> tuple[float, float]:
-        values = values[np.isfinite(values)]
-        spread = np.log10(values[values > 0]) if self.log else values
-        low, high = (spread.min(), spread.max()) if len(spread) else (0.0, 1.0)
-        pad = 0.07 * (high - low) or 0.5
-        return (10 ** (low - pad), 10 ** (high + pad)) if self.log else (low - pad, high + pad)
-
-    def _locator(self, low: float, high: float) -> ticker.Locator:
-        if len(self.ticks):
-            place = math.log if self.log else float
-            room = (place(high) - place(low)) * max(map(len, map(tick_label, self.ticks))) / 36
-            kept = [max(self.ticks)]
-            for value in sorted(self.ticks, reverse=True):
-                if place(kept[-1]) - place(value) >= room:
-                    kept.append(value)
-            return ticker.FixedLocator(kept)
-        if not self.log:
-            return ticker.MaxNLocator(5, steps=[1, 2, 5, 10])
-        return ticker.LogLocator(subs=(1, 2, 5) if high < 100 * low else (1,), numticks=7)
-
-
-def tick_label(value: float) -> str:
-    if abs(value) < 1e-300 or 0.999e-3 <= abs(value) < 1e5:
-        return f"{value + 0.0:,.6g}".replace("-", "−")
-    mantissa, exponent = f"{value:.2e}".split("e")
-    power = f"10{str(int(exponent)).translate(_SUPERSCRIPTS)}"
-    return power if float(mantissa) == 1 else f"{float(mantissa):g}×{power}".replace("-", "−")
 
 
 def text_width(labels: Sequence[str], size: float = FONT_SIZE) -> float:

@@ -14,13 +14,13 @@ from qmlbench.analysis.sentences import headlines
 from qmlbench.core.files import write_atomically
 from qmlbench.core.names import path_name
 from qmlbench.core.parallel import spread
-from qmlbench.report import exports, listings
+from qmlbench.report import exports, font, listings
 from qmlbench.report.canvas import Chart, render
 from qmlbench.report.charts import cost, learning, measurements, scaling
 from qmlbench.report.listings import Listing
 from qmlbench.report.methods import dataset_summary, methods
 from qmlbench.report.results import Results
-from qmlbench.report.style import VERDICT_COLOURS, Symbol
+from qmlbench.report.style import SHARED, VERDICT_COLOURS, Symbol
 from qmlbench.report.verdict_grid import verdict_grids
 
 DATASET_CHARTS = (
@@ -70,12 +70,14 @@ class Section:
     listings: list[Listing] = field(default_factory=list)
 
     def key(self) -> list[Symbol]:
-        """What its figures' keys hold, each entry once, models first."""
-        symbols = dict.fromkeys(symbol for figure in self.figures for symbol in figure.chart.key())
-        return sorted(symbols, key=lambda symbol: (symbol.model is None, symbol.model))
+        """The models and the shared symbols that its figures use."""
+        used = {symbol for figure in self.figures for symbol in figure.chart.key()}
+        models = sorted((s for s in used if s.model is not None), key=lambda s: s.model or 0)
+        return [*models, *(symbol for symbol in SHARED if symbol in used)]
 
 
 def write_page(folder: Path, workers: int) -> Path:
+    font.register()
     results = Results.read(folder / "tables")
     grids = [Figure(grid.name, grid) for grid in verdict_grids(results)]
     families, datasets = list(_families(results)), list(_datasets(results))

@@ -16,7 +16,8 @@ from matplotlib.markers import MarkerStyle
 from matplotlib.path import Path
 from matplotlib.transforms import Affine2D
 
-from qmlbench.report.canvas import Chart, Frame, Scale, text_width
+from qmlbench.report.canvas import Chart, Frame, text_width
+from qmlbench.report.scale import Scale
 from qmlbench.report.style import FAILED, MODELLED, MODES, STEP_LIMIT, Symbol, shorten
 
 # An arrow that starts beside a point. Its far end at -1 keeps it off-centre as a marker.
@@ -57,6 +58,8 @@ class Points(Chart):
     def __post_init__(self) -> None:
         missing = {name: value for name, value in _DEFAULTS.items() if name not in self.points}
         self.points = self.points.assign(**missing)
+        if self.x.gap:
+            self.caption += " The hatched stretch of the axis is compressed."
 
     def caveats(self) -> list[Symbol]:
         shown = {
@@ -119,6 +122,13 @@ class Curves(Points):
     y: Scale
     extra: list[Symbol] = field(default_factory=list)  # key entries for what a subclass draws
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        # Curves that share their x values would hide each other's intervals.
+        self.nudged = bool(len(self.x.ticks) and self.points.low.notna().any())
+        if self.nudged:
+            self.caption += " Points are nudged apart sideways."
+
     def key(self) -> list[Symbol]:
         models, modes = set(self.points.model), set(self.points["mode"])
         return [
@@ -134,10 +144,17 @@ class Curves(Points):
         heights = np.r_[points.y, points.low, points.high, self.ruled("y")]
         bottom, top = self.y.apply(axes, "y", heights)
         self.draw_rules(axes)
-        for symbol, part in self.series():
-            x, y = part["x"], part["y"]
+        series = list(self.series())
+        width = np.ptp(self.x.place(np.array([left, right])))
+        step = width * min(0.008, 0.06 / len(series), 0.5 / len(self.x.ticks or [0]) / len(series))
+        for place, (symbol, part) in enumerate(series):
+            nudge = self.nudged * step * (place - (len(series) - 1) / 2)
+            x = part["x"] = self.x.value(self.x.place(part["x"]) + nudge)
+            y = part["y"]
             marked = part.get("marked", np.ones(len(x), bool))
-            tag(symbol, *axes.plot(x, y, **symbol.line(), markevery=marked, zorder=3))
+            missed = (part["status"] == "not_reached").all()
+            style = symbol.line() | {"alpha": 0.45, "zorder": 2} if missed else symbol.line()
+            tag(symbol, *axes.plot(x, y, **{"zorder": 3} | style, markevery=marked))
             faint = {"color": symbol.colour, "linewidth": 0.7, "alpha": 0.55}
             if np.isfinite(part["low"]).any():
                 ends = np.clip([part["low"], part["high"]], bottom, top)
@@ -193,9 +210,11 @@ class Rows(Points):
         for symbol, part in self.series():
             x, y = part["x"], part["y"]
             bar = {"color": symbol.colour, "linewidth": 1.4, "solid_capstyle": "butt"}
-            ends = np.clip([part["low"], part["high"]], left, right)
-            if np.isfinite(ends).any():
-                tag(symbol, *axes.plot(_segments(*ends), _segments(y, y), **bar, alpha=0.55))
+            for end in (part["low"], part["high"]):
+                ends = np.clip(end, left, right)
+                if np.isfinite(ends).all():
+                    dots = {} if ends == end else {"linestyle": (0, (1, 2)), "linewidth": 0.8}
+                    tag(symbol, *axes.plot([x, ends], [y, y], **bar | dots, alpha=0.6))
             if self.other:
                 tag(
                     symbol,

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 import matplotlib
 import seaborn as sns
 
+from qmlbench.report.font import FAMILIES
+
 INK, GREY = "#1f2430", "#6b7280"
 FONT_SIZE = 8.0
 
@@ -16,7 +18,7 @@ MARKERS = "osD^vPpd*hX<"
 
 THEME: dict[Any, Any] = {
     **sns.axes_style("ticks"),
-    "font.family": "DejaVu Sans",  # ships with matplotlib, so the layout is the same everywhere
+    "font.family": [*FAMILIES, "sans-serif"],
     "font.size": FONT_SIZE,
     "axes.labelsize": 8.5,
     "axes.edgecolor": GREY,
@@ -30,6 +32,7 @@ THEME: dict[Any, Any] = {
     "ytick.major.size": 2.5,
     "xtick.major.width": 0.6,
     "ytick.major.width": 0.6,
+    "hatch.linewidth": 0.5,
     "legend.frameon": False,
     "legend.fontsize": 7.5,
     "text.parse_math": False,  # a `$` in a name is a dollar sign
@@ -74,6 +77,8 @@ FAILED = Symbol("failed runs", marker="x")
 STEP_LIMIT = Symbol("stopped at the step limit", marker="|")
 TARGET = Symbol("target", GREY, dashes=(6, 1.5, 1, 1.5), width=0.9)
 GUESSING = Symbol("guessing", "#cfd3da", dashes=(), width=2.2)
+# These mean the same in every figure. Any other symbol is explained by its figure's caption.
+SHARED = (*MODES.values(), MODELLED, FAILED, TARGET, GUESSING)
 
 # Fill and text of a verdict's cell. Blue against orange survives colour blindness, and every
 # cell also says its verdict in words.

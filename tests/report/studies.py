@@ -12,6 +12,15 @@ from tests.analysis.simulated import Learner, simulate, together
 
 SIZES = (16, 32, 64, 128)
 VERSIONS = {"qmlbench": "0.1.0", "Python": "3.11.7", "qiskit": "9.8.7"}
+ODD_DATASET = '../../<b>données "$x^$" 100%#?'
+ODD_MODELS = [
+    "<script>alert(1)</script>",
+    r"$\frac{a$ & 5% _b_ ~^#",
+    "=cmd|' /C calc'!A0",
+    '_Müller’s "net", v2\x07\nline two',
+    "[-1] a very long name that goes on and on, well past the width of any figure",
+    "@{{7*7}} --> ]]>",
+]
 
 
 def classical(name, **options):

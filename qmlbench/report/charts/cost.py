@@ -7,10 +7,11 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from qmlbench.analysis.wording import error
-from qmlbench.report.canvas import Chart, Scale
-from qmlbench.report.charts.scales import cost_scale, error_rules, error_scale
+from qmlbench.report.canvas import Chart
+from qmlbench.report.charts.common import cost_scale, error_rules, error_scale
 from qmlbench.report.plots import Curves, Rows, Rule
 from qmlbench.report.results import CURVE, Results
+from qmlbench.report.scale import Scale
 from qmlbench.report.style import GREY, Symbol
 
 ENVELOPE = Symbol("cheapest of its kind", "#dfe3ea", dashes=(), width=5.5)
@@ -25,12 +26,12 @@ def matched_costs(results: Results) -> Iterator[Chart]:
             yield Rows(
                 name=f"matched_{currency}",
                 title=f"{what} to reach error {error(results.finding.target)}",
-                caption="Bars are 95% intervals; one that runs to the edge is open. An arrow "
+                caption="Bars are 95% intervals; a dotted one is open-ended. An arrow "
                 "marks a bound: to the right, the target was not reached at the largest cost "
                 "tried; to the left, the first budget already passed.",
                 points=rows.assign(x=rows.cost),
                 symbols=results.symbols,
-                x=cost_scale(results, currency),
+                x=cost_scale(results, currency, rows),
             )
 
 
@@ -46,7 +47,7 @@ def error_against_cost(results: Results) -> Iterator[Chart]:
             "95% intervals. Exact simulations and classical models are priced in CPU time.",
             points=points.assign(low=rows.error_low, high=rows.error_high).sort_values("x"),
             symbols=results.symbols,
-            x=cost_scale(results, "usd"),
+            x=cost_scale(results, "usd", rows),
             y=error_scale(results, rows.test_error),
             rules=error_rules(results),
         )
@@ -69,7 +70,8 @@ def cost_against_predictions(results: Results) -> Iterator[Chart]:
     rows = rows.merge(bases, on=CURVE)
     curves = rows.groupby(CURVE, sort=False)
     # Markers are staggered, as the curves of similar models lie on top of each other.
-    marked = (curves.cumcount() + 3 * curves.ngroup()) % 11 == 5
+    period = curves.size().max() // 2 + 1
+    marked = (curves.cumcount() + 7 * curves.ngroup()) % period == period // 2
     crossings = results.headline("verdicts", "usd").dropna(subset="crossover_predictions")
     rules = [
         Rule(
@@ -90,7 +92,8 @@ def cost_against_predictions(results: Results) -> Iterator[Chart]:
         name="cost_against_predictions",
         title="Total cost as predictions add up",
         caption=f"C(A) is training plus A predictions, at error {error(results.finding.target)}. "
-        "Arrows mark bounds: up if the target was not reached, down if the first budget passed. "
+        "A grey band follows the cheapest model of each kind. Arrows mark bounds: up if the "
+        "target was not reached, down if the first budget passed. "
         f"{crossed * bool(rules)}",
         points=rows.assign(x=rows.predictions, y=rows.cost, marked=marked),
         symbols=results.symbols,

@@ -4,13 +4,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from qmlbench.report.canvas import Chart, Scale
-from qmlbench.report.charts.scales import error_rules, error_scale, tried
+from qmlbench.report.canvas import Chart
+from qmlbench.report.charts.common import error_rules, error_scale, tried
 from qmlbench.report.plots import Curves, Rows
 from qmlbench.report.results import CURVE, Results, largest
+from qmlbench.report.scale import Scale
 from qmlbench.report.style import Symbol
 
 LOSS_POINTS = 80  # of a curve; more would only add ink and bytes
+_LEARNING = {
+    "hardware": ("_shots", ", with shots", "Each quantum model is at its largest shot count."),
+    "simulation": ("_exact", ", exact", "The quantum models have no shot noise."),
+}
 _OTHER_ERRORS = {
     "single_shot_error": ("thresholded_error", "Thresholded and single-shot error", "single-shot"),
     "worst_error": ("test_error", "Average and worst-case error", "worst-case"),
@@ -18,21 +23,23 @@ _OTHER_ERRORS = {
 
 
 def learning_curves(results: Results) -> Iterator[Chart]:
-    rows = largest(results.budgets(), "shots")
-    copies = results.label_unit == "copies"
-    x = rows.cost if copies else rows.train_size
+    """Runs with shots and exact runs get a figure each, beside the classical models."""
+    budgets = largest(results.budgets(), "shots")
+    modes = [mode for mode in _LEARNING if mode in set(budgets["mode"])]
     label = f"Training data ({results.label_unit})"
-    yield Curves(
-        name="learning_curves",
-        title="Learning curves",
-        caption="Means over replicates with 95% intervals. Models with shots are shown at their "
-        "largest shot count.",
-        points=rows.assign(x=x).sort_values("x"),
-        symbols=results.symbols,
-        x=Scale(label, log=True) if copies else tried(label, x),
-        y=error_scale(results, rows.y),
-        rules=error_rules(results),
-    )
+    for mode in modes or ["classical"]:
+        rows = budgets[budgets["mode"].isin([mode, "classical"])]
+        suffix, how, note = _LEARNING.get(mode, ("", "", ""))
+        yield Curves(
+            name=f"learning_curves{suffix}",
+            title=f"Learning curves{how}",
+            caption=f"Means over replicates with 95% intervals. {note}",
+            points=rows.assign(x=rows.cost).sort_values("x"),
+            symbols=results.symbols,
+            x=tried(label, rows.cost.round()),
+            y=error_scale(results, rows.y),
+            rules=error_rules(results),
+        )
 
 
 def error_against_shots(results: Results) -> Iterator[Chart]:
@@ -77,7 +84,8 @@ def loss_curves(results: Results) -> Iterator[Chart]:
         title="Training loss",
         caption="The winning trial at the largest budget, in the first replicate, with a line for "
         "each restart. Long curves are averaged over neighbouring steps. Each model has its own "
-        "loss, so compare shapes and not heights.",
+        "loss, so compare shapes and not heights."
+        + (" An upright bar marks a fit that hit its step limit." if limited.any() else ""),
         points=points.assign(part=points.restart, marked=ends, limited=limited),
         symbols=results.symbols,
         x=Scale("Optimiser step"),
@@ -89,8 +97,7 @@ def other_errors(results: Results) -> Iterator[Chart]:
     runs = largest(results["scores"], "train_size", "shots")
     for column, (usual, title, kind) in _OTHER_ERRORS.items():
         means = runs.groupby(CURVE, sort=False)[[usual, column]].mean().dropna().reset_index()
-        if column == "single_shot_error":
-            means = means[means["mode"] != "classical"]
+        means = means[means[usual] != means[column]]
         if len(means):
             yield Rows(
                 name=column,

@@ -8,10 +8,11 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 
-from qmlbench.report.canvas import Chart, Frame, Scale, text_width
+from qmlbench.report.canvas import Chart, Frame, text_width
 from qmlbench.report.charts.scaling import diagnostic_means
 from qmlbench.report.plots import Curves, Rows, tag
 from qmlbench.report.results import Results, largest
+from qmlbench.report.scale import Scale
 from qmlbench.report.style import GREY, Symbol, shorten
 
 MOST_ENTRIES = 1000  # of a model

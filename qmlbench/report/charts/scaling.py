@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from qmlbench.report.canvas import Chart, Scale
-from qmlbench.report.charts.scales import cost_scale, error_scale, tried
+from qmlbench.report.canvas import Chart
+from qmlbench.report.charts.common import cost_scale, error_scale, tried
 from qmlbench.report.plots import Curves
 from qmlbench.report.results import CURVE, Results, largest
+from qmlbench.report.scale import Scale
 
 # Each diagnostic's title, axis label and meaning.
 _DIAGNOSTICS = {
@@ -75,7 +76,7 @@ def labels_against_width(results: Results) -> Iterator[Chart]:
             points=points,
             symbols=results.symbols,
             x=x,
-            y=cost_scale(results, "labels"),
+            y=cost_scale(results, "labels", rows),
         )
 
 

@@ -2,17 +2,16 @@
 
 import pandas as pd
 
-from qmlbench.report.canvas import Scale
+from qmlbench.analysis.wording import counted
 from qmlbench.report.plots import Rule
 from qmlbench.report.results import Results
+from qmlbench.report.scale import Scale, widest_gap
 from qmlbench.report.style import GUESSING, TARGET
 
 
 def error_scale(results: Results, errors: pd.Series) -> Scale:
     """Logarithmic only where a diverged regression would flatten every other curve."""
-    if errors.max() > 2:
-        return Scale(results.error_name, log=True)
-    return Scale(results.error_name, include=[0])
+    return Scale(results.error_name, log=errors.max() > 2 and errors.min() > 0)
 
 
 def error_rules(results: Results) -> list[Rule]:
@@ -20,10 +19,12 @@ def error_rules(results: Results) -> list[Rule]:
     return [Rule(symbol, "y", level) for symbol, level in levels.items() if pd.notna(level)]
 
 
-def cost_scale(results: Results, currency: str) -> Scale:
+def cost_scale(results: Results, currency: str, rows: pd.DataFrame) -> Scale:
+    """Hardware and CPU costs lie many powers of ten apart, so the void between is compressed."""
     if currency == "labels":
         return Scale(f"Training data ({results.label_unit})", log=True)
-    return Scale(f"Cost with {results.finding.predictions:,} predictions ($)", log=True)
+    label = f"Cost with {counted(results.finding.predictions, 'prediction')} ($)"
+    return Scale(label, log=True, gap=widest_gap(rows.cost, rows.low, rows.high))
 
 
 def tried(label: str, values: pd.Series, *, log: bool = True) -> Scale:
