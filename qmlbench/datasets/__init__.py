@@ -25,6 +25,7 @@ DATASETS: Registry[Dataset] = Registry(
         "file": "qmlbench.datasets.tables.kinds:File",
         "python": "qmlbench.datasets.tables.kinds:Function",
         "ad_hoc": "qmlbench.datasets.ad_hoc:AdHoc",
+        "engineered": "qmlbench.datasets.engineered:Engineered",
         "discrete_log": "qmlbench.datasets.discrete_log:DiscreteLog",
     },
 )

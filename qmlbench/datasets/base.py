@@ -177,7 +177,7 @@ def _with_duplicates_grouped(data: Data) -> Data:
     if len(first) < FEWEST_GROUPS:
         note = f"Only {len(first)} rows are distinct, so repeats count as separate examples."
         return replace(data, notes=[*data.notes, note])
-    notes = [f"{repeats:,} rows repeat another's features; copies stay on one side of each split."]
+    notes = [f"Repeated rows: {repeats:,}. Copies of a row stay on one side of every split."]
     if seen := np.isin(groups[data.test], np.delete(groups, data.test)).sum():
         notes.append(f"The test file is used as given, though {seen:,} rows repeat a training row.")
     return replace(data, groups=groups, notes=[*data.notes, *notes])

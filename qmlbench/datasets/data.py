@@ -55,5 +55,5 @@ class Data:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as saved:
             arrays = dict(saved)
         rest = json.loads(arrays.pop("rest").tobytes())
-        names = {key: tuple(rest.pop(key)) for key in ("classes", "columns")}
-        return cls(**arrays, **names, **rest)
+        rest.update(classes=tuple(rest["classes"]), columns=tuple(rest["columns"]))
+        return cls(**arrays, **rest)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from qmlbench.core.errors import InputError
 from qmlbench.core.seeds import derive_rng
 from qmlbench.datasets.data import Data
 
@@ -53,6 +54,11 @@ def hold_out(
         taken[order[:count]] = True
         size -= sizes[order[:count]].sum()
         order = order[count:]
+    if size and not taken.any():
+        raise InputError(
+            f"copies of a row stay together, and no set of them fits in {size} rows. "
+            "Raise `test_rows` and `validation_rows`, or remove the copies."
+        )
     return np.sort(rows[taken[group_of]]), np.sort(rows[~taken[group_of]])
 
 

@@ -5,15 +5,17 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
+from itertools import islice
 from numbers import Real
 
 Cell = str | float  # a float only where the format itself stores a number; empty is ""
 
-MISSING = frozenset({"", "?", "na", "n/a", "n.a.", "nan", "null", "<na>", "#n/a"})
+_SPREADSHEET_ERRORS = {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+MISSING = {"", "?", "na", "n/a", "n.a.", "nan", "null", "<na>"} | _SPREADSHEET_ERRORS
 # These are real categories in a column of text.
 MISSING_NUMBER = MISSING | {"none", "missing", "-", "--", "–", "—", "."}
-MISSING_NUMBER |= {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 
+_LONGEST = 1000  # characters; the rest of a longer text is of no use, and costs memory
 _LARGEST = 1e100  # squares must stay finite
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _DRESSED = {
@@ -30,7 +32,8 @@ _SIGNS = {("", ""): 1, ("+", ""): 1, ("-", ""): -1, ("", "-"): -1, ("(", ")"): -
 def tidy(value: object) -> Cell:
     """A finite number, or text without stray spaces and with its accents composed."""
     if isinstance(value, str):
-        return " ".join(unicodedata.normalize("NFC", value).strip("\0\ufeff\u200b").split())
+        text = unicodedata.normalize("NFC", value[:_LONGEST])
+        return " ".join(text.strip("\0\ufeff\u200b").split())
     if isinstance(value, float | Real | Decimal) and not isinstance(value, bool):
         number = float(value)
         return "" if math.isnan(number) else number if abs(number) < _LARGEST else str(number)
@@ -50,7 +53,7 @@ def as_number(cell: Cell, mark: str) -> float | None:
     if mark == "." and _PLAIN.fullmatch(cell):
         number = float(cell)
     else:
-        found = _DRESSED[mark].fullmatch(cell.replace("−", "-"))
+        found = _DRESSED[mark].fullmatch(unicodedata.normalize("NFKC", cell).replace("−", "-"))
         if not found or not (found["whole"] or found["part"]):
             return None
         whole = re.sub(r"\D", "", found["whole"])
@@ -66,9 +69,10 @@ def is_number(cell: Cell) -> bool:
 
 def decimal_mark(cells: Iterable[Cell]) -> str | None:
     """The mark that more cells can only be read with. None where all are like 12 or 1,234."""
-    lead = sum(
+    votes = (
         (as_number(cell, ".") is not None) - (as_number(cell, ",") is not None)
         for cell in cells
         if isinstance(cell, str) and ("," in cell or "." in cell)
     )
+    lead = sum(islice(filter(None, votes), 15))
     return "." if lead > 0 else "," if lead < 0 else None

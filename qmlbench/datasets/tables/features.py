@@ -62,6 +62,7 @@ def choose_features(
     notes = [
         f"Columns left out {why}: {listed(map(repr, names))}." for why, names in reasons.items()
     ]
+    notes.append(f"Columns used: {listed((repr(f.column.name) for f in features), 40) or 'none'}.")
     categories = [feature for feature in features if feature.levels is not None]
     if categories:
         counts = (f"{f.column.name!r} ({len(f.column.levels)})" for f in categories)
@@ -98,8 +99,10 @@ def _unfit_numbers(column: Values, name: str) -> str | None:
 def _unfit_text(column: Values, name: str) -> str | None:
     counts = Counter(key for key in column.keys if key is not None)
     rows, distinct = counts.total(), len(counts)
-    if distinct <= 1:
-        return "constant" if distinct else "empty"
+    if not rows:
+        return "empty"
+    if distinct == 1 and rows == len(column.keys):  # one value among gaps is a tick box
+        return "constant"
     if sum(bool(_DATE.fullmatch(key)) for key in counts) > distinct / 2:
         return "dates"
     if _named_as_identifier(name, distinct, rows):

@@ -1,5 +1,6 @@
 """Opening each file format as a `Sheet`, in memory that does not grow with its rows."""
 
+import math
 import warnings
 import zipfile
 from collections.abc import Callable
@@ -44,21 +45,22 @@ def read_sheet(path: Path, settings: FileSettings, sampler: Sampler) -> Sheet:
 
 def from_arrays(X: Any, y: Any, sampler: Sampler) -> Sheet:
     """A sheet of X, which may be a data frame, with y as its last column."""
-    names = getattr(X, "columns", None)
-    X, y = _as_array(X), _as_array(y)
+    X, y = (values if hasattr(values, "iloc") else np.asarray(values) for values in (X, y))
     if X.ndim == 0 or y.shape not in [(len(X),), (len(X), 1)]:
         raise InputError(f"X has shape {X.shape} and y {y.shape}. Give one label for each row.")
-    width = int(np.prod(X.shape[1:]))
+    width = math.prod(X.shape[1:])
     chosen = sampler.choose(len(X), width)
-    columns = [*X[chosen].reshape(len(chosen), width).T.tolist(), y[chosen].ravel().tolist()]
-    names = [f"x{column}" for column in range(width)] if names is None else names
+    names = getattr(X, "columns", [f"x{column}" for column in range(width)])
+    columns = [*_columns(X, chosen), *_columns(y, chosen)]
     return Sheet.of([*names, "y"], columns, chosen, len(X))
 
 
-def _as_array(values: Any) -> np.ndarray:
-    if hasattr(values, "notna"):  # pandas has several spellings of "missing"
-        values = values.astype(object).where(values.notna(), None)
-    return np.asarray(values)
+def _columns(values: Any, rows: np.ndarray) -> list[list]:
+    if hasattr(values, "iloc"):  # pandas has several spellings of "missing"
+        taken = values.iloc[rows].astype(object).to_numpy(na_value=None, copy=True)
+    else:
+        taken = values[rows]
+    return taken.reshape(len(rows), math.prod(values.shape[1:])).T.tolist()
 
 
 def _read_workbook(path: Path, settings: FileSettings, sampler: Sampler) -> Sheet:

@@ -40,6 +40,8 @@ class UserTable(ColumnSettings, Table):
     ) -> Data:
         """Choose the classes and features from the training sheet, and read both by them."""
         with at(train[0]):
+            if not len(train[1].lines):
+                raise InputError("it has no rows.")
             label_at = train[1].find(label)
             columns, notes = self._labelled(*train, label_at)
             sheet = columns[0].sheet

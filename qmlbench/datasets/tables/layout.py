@@ -44,7 +44,7 @@ def find_table(
     width = _width(top.names) or max(_width(cells) for _, cells in head[top.first_row :])
     # A header may leave its last columns unnamed, or end with separators that the rows lack.
     width = max(width, min(len(top.names), median_low(_width(cells) for _, cells in head)))
-    body = chain(head[top.first_row :], records)
+    body = _trimmed(chain(head[top.first_row :], records), width, unit)
     sample, rows = _sample(body, sampler.limit(width), sampler.rng)
 
     kept: list[tuple[int, int, list[Cell]]] = []
@@ -53,14 +53,10 @@ def find_table(
         cells = [tidy(cell) for cell in raw]
         if reason := _not_data(cells, top.names, width, last=position == rows - 1):
             skipped[reason].append(line)
-        elif _width(cells) > width or (unit == "line" and len(cells) < width):
-            count = _width(cells) if _width(cells) > width else len(cells)
-            raise InputError(
-                f"{unit} {line} has {count} fields where the table has {width}. Mend or remove it; "
-                "a value that holds the separator needs quotes."
-            )
+        elif unit == "line" and len(cells) < width:
+            raise _ragged(f"line {line}", len(cells), width)
         else:
-            kept.append((position, line, cells[:width] + [""] * (width - len(cells))))
+            kept.append((position, line, cells + [""] * (width - len(cells))))
     if not kept:
         raise InputError("it has a header but no rows.")
 
@@ -87,7 +83,8 @@ def _read_top(head: list[Record], unit: str, label: object, header: bool | None)
     wide = [i for i, cells in enumerate(rows) if _filled(cells) > usual / 2]
     wanted = as_text(tidy(label)).casefold()
     naming = [i for i in wide if wanted in (c.casefold() for c in rows[i] if isinstance(c, str))]
-    if naming and header is not False and not is_number(wanted):
+    a_name = 0 < len({tuple(rows[i]) for i in naming}) <= 2  # more often, it is a value
+    if a_name and header is not False and not is_number(wanted):
         at, header = max(naming, key=lambda i: _width(rows[i])), True
     else:  # export details above a table have two fields
         at = next(i for i in wide if _width(rows[i]) >= min(usual, 3))
@@ -124,7 +121,7 @@ def _odd_cells(row: Sequence[Cell], below: list[Sequence[Cell]]) -> tuple[list[b
 
 def _not_data(cells: list[Cell], names: Sequence[Cell], width: int, last: bool) -> str | None:
     first = next(filter(_is_filled, cells), "")
-    if names and cells[:width] == names[:width]:
+    if names and cells[: _width(cells)] == names[: _width(names)]:
         return "the header again"
     if isinstance(first, str) and not is_number(first):
         if _filled(cells) <= 1 and (width > 2 or len(cells) < width):
@@ -132,6 +129,20 @@ def _not_data(cells: list[Cell], names: Sequence[Cell], width: int, last: bool) 
         if last and _TOTAL.fullmatch(first):
             return "totals"
     return None
+
+
+def _trimmed(records: Iterable[Record], width: int, unit: str) -> Iterator[Record]:
+    for line, cells in records:
+        if len(cells) > width and any(map(_is_filled, cells[width:])):
+            raise _ragged(f"{unit} {line}", _width(cells), width)
+        yield line, cells[:width]
+
+
+def _ragged(place: str, fields: int, width: int) -> InputError:
+    return InputError(
+        f"{place} has {fields} fields where the table has {width}. Mend or remove it; "
+        "a value that holds the separator needs quotes."
+    )
 
 
 def _sample(

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import chain
+from statistics import mode
 
 import numpy as np
 
@@ -20,28 +20,23 @@ from qmlbench.datasets.tables.cells import (
 from qmlbench.datasets.tables.settings import ColumnSettings
 from qmlbench.datasets.tables.sheet import Sheet
 
-_MARK_CELLS = 1000  # enough to show the decimal mark
-
 
 def columns_of(sheet: Sheet, settings: ColumnSettings) -> list["Values"]:
-    cells = chain.from_iterable(column[: _MARK_CELLS // 10] for column in sheet.columns)
-    mark = decimal_mark(cells) or sheet.decimal
-    return [Values(sheet, index, settings, mark) for index in range(len(sheet.names))]
+    marks = [settings.decimal or decimal_mark(column) for column in sheet.columns]
+    shown = list(filter(None, marks))
+    usual = mode(shown) if shown else sheet.decimal  # for a column that does not show its own
+    return [Values(sheet, index, settings, mark or usual) for index, mark in enumerate(marks)]
 
 
 class Values:
     def __init__(
-        self, sheet: Sheet, index: int, settings: ColumnSettings, table_mark: str | None
+        self, sheet: Sheet, index: int, settings: ColumnSettings, mark: str | None
     ) -> None:
         self.sheet, self.index, self.settings = sheet, index, settings
         self.name = sheet.name(index)
         self.cells = sheet.columns[index]
-        self._table_mark = table_mark
+        self.mark = mark  # the decimal mark, where known
         self._missing = {as_text(tidy(value)).casefold() for value in settings.missing}
-
-    @cached_property
-    def mark(self) -> str | None:
-        return self.settings.decimal or decimal_mark(self.cells[:_MARK_CELLS]) or self._table_mark
 
     @cached_property
     def parsed(self) -> np.ndarray:
@@ -63,7 +58,7 @@ class Values:
     def is_numeric(self) -> bool:
         """Whether any text here is more likely a slip than a category, as "3+" among 0, 1, 2 is."""
         numbers = self.parsed[np.isfinite(self.parsed)]
-        text = [self.cells[row] for row in np.flatnonzero(np.isinf(self.parsed))]
+        text = [self.cells[row] for row in np.flatnonzero(np.isinf(self.parsed)).tolist()]
         if len(text) >= len(numbers):
             return False
         if len(text) <= 2:
@@ -95,7 +90,8 @@ class Values:
 
     def _key(self, cell: Cell) -> str | None:
         number = as_number(cell, self.mark or ".")
-        text = as_text(cell if number is None else number + 0.0)
+        rounded = number is not None and abs(number) >= 1e15  # long codes differ in later digits
+        text = as_text(cell if number is None or rounded else number + 0.0)
         if text.casefold() in MISSING or text.casefold() in self._missing:
             return None
         return text if self.settings.match_case else text.casefold()
@@ -106,8 +102,8 @@ class Values:
         spellings: dict[str, str] = {}
         for (key, cell), _ in Counter(zip(self.keys, self.cells, strict=True)).most_common():
             if key is not None and key not in spellings:
-                plain = as_number(cell, self.mark or ".") is None or as_text(cell).isdecimal()
-                spellings[key] = as_text(cell) if plain else key  # 1.0e+00 is shown as 1
+                scientific = "e" in as_text(cell) and as_number(cell, ".") is not None
+                spellings[key] = key if scientific else as_text(cell)  # 1.000e+00 is shown as 1
         return {key: spellings[key] for key in sorted(spellings, key=_numbers_first)}
 
     def codes(self, levels: Sequence[str]) -> np.ndarray:
