@@ -59,6 +59,7 @@ class Workload:
 class Model(BudgetOverrides):
     side: ClassVar[Literal["quantum", "classical"]] = "classical"
     tasks: ClassVar[frozenset[str]] = frozenset({"classification", "regression"})
+    takes_shots: ClassVar[bool] = False  # whether shot counts are part of its budgets
     space: ClassVar[Space] = {}
     measured_by: ClassVar[frozenset[str]] = frozenset()  # the fields that `measure` depends on
 
@@ -135,6 +136,7 @@ class Model(BudgetOverrides):
 
 class QuantumModel(Model):
     side = "quantum"
+    takes_shots = True
 
     backend: str | dict[str, Any] = "native"
     """`native`, `aer`, `braket_local`, a name under `backends`, or a backend's settings."""

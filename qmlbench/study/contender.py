@@ -95,7 +95,7 @@ class Contender:
         return next(value for level in levels if (value := getattr(level, setting)) is not None)
 
     def _shot_counts(self, subject: Subject) -> list[int | None]:
-        if self.backend is None:
+        if not self.model.takes_shots:
             return [None]
         counts = self._chosen("shots", subject)
         if self.paid and self.model.shots is None:

@@ -88,7 +88,7 @@ class Workflow:
         """Print the verdicts, and exit with status 3 if a model failed."""
         (stamp,) = self.plan.outputs("costs")
         if Path(stamp).exists():
-            print(f"\n{Path(stamp).read_text('utf-8')}")
+            print(f"\n{Path(stamp).read_text('utf-8')}", end="")
             made = self.page if Path(self.page).exists() else self.report / "tables"
             print(f"Report: {Path(made).absolute()}", flush=True)
         notes = [note for job in self.plan.jobs if (note := failure_note(job.output)).exists()]

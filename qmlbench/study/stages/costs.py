@@ -34,7 +34,7 @@ def run(plan: Plan, job: Job, threads: int) -> None:
         _clear(plan.report)
         _write_tables(plan, plan.report / "tables")
         answers = headlines(read_tables(plan.report / "tables"))
-        summary = "".join(f"{sentences[0]}\n" for sentences in answers.values())
+        summary = "".join(f"{' '.join(sentences[:2])}\n\n" for sentences in answers.values())
         Path(job.output).write_text(summary, "utf-8")
 
 
