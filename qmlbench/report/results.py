@@ -71,13 +71,17 @@ class Results:
         return self["findings"].iloc[0]
 
     @property
+    def matched_on_mmd(self) -> bool:
+        """As generators are where the target distribution is unknown."""
+        runs = self["scores"].dropna(subset="mmd")
+        return len(runs) > 0 and np.allclose(runs.mmd, runs.test_error)
+
+    @property
     def error_name(self) -> str:
         if self.about.task == "regression":
             return "Test MSE / label variance"
         if self.about.task == "generative":
-            runs = self["scores"].dropna(subset="mmd")
-            on_mmd = len(runs) and np.allclose(runs.mmd, runs.test_error)
-            return "Held-out MMD²" if on_mmd else "Total variation distance"
+            return "Held-out MMD²" if self.matched_on_mmd else "Total variation distance"
         single_shot = self.study.get("match_on") == "single_shot"
         return "Single-shot test error (fraction)" if single_shot else "Test error (fraction wrong)"
 

@@ -1,8 +1,11 @@
 """How error falls on one dataset: with training data, with shots and during a fit."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
 
 from qmlbench.report.canvas import Chart
 from qmlbench.report.charts.common import error_rules, error_scale, tried
@@ -12,6 +15,7 @@ from qmlbench.report.scale import Scale
 from qmlbench.report.style import Symbol
 
 LOSS_POINTS = 80  # of a curve; more would only add ink and bytes
+FLOOR = Symbol("finite-sample floor", "#dfe3ea", "o", dashes=(), width=5.5)
 _LEARNING = {
     "hardware": ("_shots", ", with shots", "Each quantum model is at its largest shot count."),
     "simulation": ("_exact", ", exact", "The quantum models have no shot noise."),
@@ -22,18 +26,40 @@ _OTHER_ERRORS = {
 }
 
 
+@dataclass(kw_only=True)
+class LearningCurves(Curves):
+    floor: pd.Series  # a generator's, by training size
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(self.floor):
+            self.extra = [FLOOR]
+            self.y = self.y._replace(include=self.floor.to_numpy())
+            self.caption += (
+                " The grey band is the finite-sample floor: the error of that many perfect samples."
+            )
+
+    def draw(self, axes: Axes) -> None:
+        super().draw(axes)
+        axes.plot(self.floor, **FLOOR.line(), zorder=0.9)
+
+
 def learning_curves(results: Results) -> Iterator[Chart]:
     """Runs with shots and exact runs get a figure each, beside the classical models."""
     budgets = largest(results.budgets(), "shots")
     modes = [mode for mode in _LEARNING if mode in set(budgets["mode"])]
     label = f"Training data ({results.label_unit})"
+    floor = results["distributions"].groupby("train_size").floor.mean().dropna()
+    if results.matched_on_mmd:
+        floor = floor[:0]  # it is a total variation
     for mode in modes or ["classical"]:
         rows = budgets[budgets["mode"].isin([mode, "classical"])]
         suffix, how, note = _LEARNING.get(mode, ("", "", ""))
-        yield Curves(
+        yield LearningCurves(
             name=f"learning_curves{suffix}",
             title=f"Learning curves{how}",
             caption=f"Means over replicates with 95% intervals. {note}",
+            floor=floor,
             points=rows.assign(x=rows.cost).sort_values("x"),
             symbols=results.symbols,
             x=tried(label, rows.cost.round()),

@@ -8,6 +8,7 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 
+from qmlbench.analysis.wording import error
 from qmlbench.report.canvas import Chart, Frame, text_width
 from qmlbench.report.charts.scaling import diagnostic_means
 from qmlbench.report.plots import Curves, Rows, tag
@@ -105,14 +106,20 @@ def distributions(results: Results) -> Iterator[Chart]:
     if rows.empty:
         return
     rows = rows[(rows["mode"] != "simulation") | ~rows.model.isin(rows.model[rows.shots > 0])]
-    every = rows.groupby("outcome").target.first()
-    target = every.nlargest(MOST_OUTCOMES)
+    target = rows.groupby("outcome").target.first().nlargest(MOST_OUTCOMES)
+    floors = rows.groupby("train_size").floor.mean().dropna()
+    floor = "".join(
+        f" Even {size:,} perfect samples lie {error(distance)} from the target in total "
+        "variation: the finite-sample floor."
+        for size, distance in floors.tail(1).items()
+    )
     rows = rows.assign(x=target.index.get_indexer(rows.outcome), y=rows.learned)
     yield Distributions(
         name="distributions",
         title="Learned and target distributions",
         caption=f"The {len(target)} likeliest outcomes, which hold {target.sum():.0%} of the "
-        "target's probability. Each model is at its largest budget, in the first replicate.",
+        "target's probability. Each model is at its largest budget, in the first replicate."
+        + floor,
         points=rows[rows.x >= 0].assign(mode="classical"),
         target=target,
         symbols=results.symbols,
