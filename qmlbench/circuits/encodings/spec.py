@@ -22,6 +22,7 @@ Entanglement = Literal["full", "linear", "circular"]
 
 class EncodingSpec(Spec):
     priced: ClassVar[bool] = True  # False where the circuit stands in for injected amplitudes
+    scales: ClassVar[tuple[float, ...]] = (0.05, 0.1, 0.2, 0.5, 1, 2, 4)  # that kernels try
 
     kind: str
     entangle: bool = True

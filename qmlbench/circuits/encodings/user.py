@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 
 class UserCircuit(EncodingSpec):
+    scales = (0.003, 0.01, 0.03, 0.1, 0.3, 1, 3)
+
     def num_qubits(self, features: int) -> int:
         return build_encoding(self, features).circuit.num_qubits
 

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 class ZZ(EncodingSpec):
     """[exp(−i (Σ xᵢZᵢ + Σ (π − xᵢ)(π − xⱼ) ZᵢZⱼ)) H]^r, the state of Qiskit's `zz_feature_map`."""
 
+    scales = (0.003, 0.01, 0.03, 0.1, 0.2, 0.5, 1)  # each pair multiplies a feature by about 2π
+
     kind: str = "zz"
     repeats: Repeats = 2
     """The number of layers, r."""

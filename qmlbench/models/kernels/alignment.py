@@ -43,7 +43,7 @@ def align_weights(
     with unmetered():
         from qmlbench.models.training.loop import train
 
-    template, binding = _bound(kernel, X)
+    template, binding = _binding(kernel, X)
     measure = _measurer(kernel, _probes(kernel, template, binding.trained), settings)
     if isinstance(kernel, ProjectedKernel):
         linearize = partial(_projected_gram, kernel, X.shape[1], measure)
@@ -65,7 +65,7 @@ def align_weights(
 
 def alignment_bound(kernel: Kernel, features: int, rows: int, settings: Training) -> Ledger:
     """The most that `align_weights` bills."""
-    template, binding = _bound(kernel, np.ones((1, features)))
+    template, binding = _binding(kernel, np.ones((1, features)))
     batch = settings.batch_rows(rows)
     circuits = batch * (batch - 1) // 2 if kernel.test else batch
     loss = gradient = Ledger()
@@ -88,7 +88,7 @@ def centred_alignment(gram: np.ndarray, targets: np.ndarray) -> tuple[float, np.
     return value, (ideal / ideal_size - value * centred / size) / size
 
 
-def _bound(kernel: Kernel, X: np.ndarray) -> tuple[Template, Binding]:
+def _binding(kernel: Kernel, X: np.ndarray) -> tuple[Template, Binding]:
     encoding = build_encoding(kernel.encoding, X.shape[1])
     if not encoding.num_weights:
         raise InputError(
@@ -120,13 +120,9 @@ def _probes(kernel: Kernel, template: Template, trained: tuple[int, ...]) -> lis
 
 def _measurer(kernel: Kernel, probes: list[_Probe], settings: Training) -> Linearize:
     """(angles, draw) -> the (rows, numbers) read from all probes, and the pullback to angles."""
-    how = {"shots": kernel.shots, "adjoint": settings.gradient == "auto"}
-    linearizers = [
-        linearizer(
-            kernel.opened(), probe.template, qubits=probe.qubits, trained=probe.trained, **how
-        )
-        for probe in probes
-    ]
+    adjoint = settings.gradient == "auto"
+    prepare = partial(linearizer, kernel.opened(), shots=kernel.shots, adjoint=adjoint)
+    linearizers = [prepare(p.template, qubits=p.qubits, trained=p.trained) for p in probes]
 
     def measure(angles: np.ndarray, draw: int) -> tuple[np.ndarray, Pullback]:
         draws = draw_ids(draw, np.arange(len(probes))).tolist()

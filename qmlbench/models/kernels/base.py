@@ -13,7 +13,6 @@ from qmlbench.models.kernels.machine import Learner, fit_machine
 from qmlbench.models.kernels.repair import FoldRepairs, Repair, Repaired
 from qmlbench.models.training.settings import Training
 
-SCALES = [0.02, 0.05, 0.1, 0.2, 0.5, 1, 2]
 PENALTIES = {"C": [0.1, 1, 10, 100, 1000], "alpha": [0.001, 0.01, 0.1, 1, 10]}
 
 _repairs = FoldRepairs()
@@ -21,7 +20,7 @@ _repairs = FoldRepairs()
 
 def scale_space(encoding: EncodingSpec, run: Run) -> Space:
     """Features that are already angles keep their scale."""
-    return {"scale": SCALES} if encoding.scalable and not run.angles else {}
+    return {"scale": encoding.scales} if encoding.scalable and not run.angles else {}
 
 
 class KernelModel(Model, Learner):

@@ -32,8 +32,15 @@ def kernel_records(
         with unmetered():
             exact = replace(kernel, backend="native", shots=None)(X)
     if diagnose:
-        how = {"shots": kernel.shots, "test": kernel.test, "qubits": qubits}
-        found = kernel_diagnostics(exact, X, y[first], classification=classification, **how)
+        found = kernel_diagnostics(
+            exact,
+            X,
+            y[first],
+            classification=classification,
+            shots=kernel.shots,
+            test=kernel.test,
+            qubits=qubits,
+        )
         records |= as_records(found)
     if backend.noisy or backend.paid:
         rows = len(X) if backend.paid else min(len(X), COMPARED_ROWS)

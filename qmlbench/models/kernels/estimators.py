@@ -43,8 +43,16 @@ class _KernelEstimator(BaseEstimator):
         with at("align"):
             align = None if self.align is None else Alignment.parse(self.align)
         kernel = FidelityKernel() if self.kernel is None else clone(self.kernel)
-        how = {"repair": self.repair, "align": align, "standardise": standardise}
-        self._fitted = fit_kernel(kernel, X, y, learner, classes=classes, **how)
+        self._fitted = fit_kernel(
+            kernel,
+            X,
+            y,
+            learner,
+            classes=classes,
+            repair=self.repair,
+            align=align,
+            standardise=standardise,
+        )
         machine = self._fitted.machine
         self.kernel_, self.support_ = kernel, machine.needed
         self.dual_coef_, self.intercept_ = machine.weights.T, machine.bias

@@ -59,10 +59,12 @@ class QuantumKernelModel(QuantumModel, KernelModel):
         backend.check(qubits, run.shots)
         template = build_encoding(kernel.encoding, run.features).template
         gram, predict = kernel.bound(template, rows, predictions)
+        for batch in gram.batches:  # shadows give each circuit only a share of the shots
+            backend.check(qubits, batch.shots)
         # Only an SVM on overlaps can do with less, by needing only its support vectors.
         certain = not (kernel.test and self.uses_svm(run.classes))
-        amplitudes = 2.0 ** (qubits * (2 if backend.noise else 1))
-        per_state = 4e-10 * len(template.gates) * (amplitudes + 16)
+        amplitudes = 2.0 ** min(qubits * (2 if backend.noisy else 1), 64) * (not backend.paid)
+        per_state = len(template.gates) * (4e-10 * (amplitudes + 16) + backend.gate_seconds)
         seconds = 0.002 + 1e-7 * rows**2 + rows * per_state
         if not self.align:
             return Workload(qubits, gram, Ledger(), predict, certain, seconds)
@@ -107,5 +109,5 @@ class ProjectedModel(QuantumKernelModel, Projection):
 
     def default_space(self, run: Run) -> Space:
         gamma_given = self.gamma is not None or "gamma" in self.search
-        factors = {} if gamma_given else {"gamma_factor": [0.03, 0.1, 0.3, 1, 3, 10]}
+        factors = {} if gamma_given else {"gamma_factor": [0.01, 0.03, 0.1, 0.3, 1, 3, 10]}
         return {**super().default_space(run), **factors}

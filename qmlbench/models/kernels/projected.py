@@ -100,6 +100,7 @@ class ProjectedKernel(Kernel):
 
     def bound(self, template: Template, rows: int, new_rows: int) -> tuple[Ledger, Ledger]:
         paulis = local_paulis(template.num_qubits, self.reduction)
+        runs: list[tuple[Template, int | None]]
         if self.takes_shadows:
             runs = [(in_any_basis(template), s) for s in shadow_shots(self.shots, self.bases)]
         else:
