@@ -3,6 +3,7 @@
 from math import isfinite
 from typing import Any
 
+from qmlbench.analysis.bootstrap import ALPHA
 from qmlbench.analysis.verdicts import CLAIMS, EQUIVALENT_WITHIN
 from qmlbench.analysis.wording import amount, counted, error, number
 
@@ -28,11 +29,12 @@ _OPENINGS = {
     "only_classical_reached": "only the classical side reaches the target",
     "inconclusive": "there is no firm verdict{unit}",
 }
+_FAR = 10  # a ratio that is worth stating even without a verdict
 _COST_BOUNDS = {"reached": "", "at_most": "at most ", "not_reached": "more than "}
 _RATIO_BOUNDS = {"estimate": "", "at_least": "at least ", "at_most": "at most "}
 _WITHHELD = {
     "holm": "the difference does not survive correction for multiple comparisons",
-    "few_rows": "there are too few test rows or replicates to rely on it",
+    "few_rows": "there are too few test rows or replicates to rely on",
     "failed_run": "a classical run failed",
 }
 
@@ -45,9 +47,10 @@ def verdict_label(verdict: str, mode: str) -> str:
 def answer(row: Any, finding: Any, *, opening: bool = False, noiseless: bool = False) -> str:
     """The verdict, both costs, their ratio and its interval. An opening also names the target."""
     simulation = row.mode == "simulation"
-    unit = row.currency if row.currency != "usd" else "CPU cost" if simulation else "dollars"
+    currency = finding.labels if row.currency == "labels" else row.currency
+    unit = currency if currency != "usd" else "CPU cost" if simulation else "dollars"
     verdict = _OPENINGS[row.verdict]
-    if row.verdict == "inconclusive" and row.ratio > 10 and row.ratio_is != "unknown":
+    if _looks_settled(row):
         verdict = "classical looks far cheaper{unit}"
     verdict = verdict.format(
         quantum="the simulation" if simulation else "quantum", unit=f" in {unit}"
@@ -61,12 +64,12 @@ def answer(row: Any, finding: Any, *, opening: bool = False, noiseless: bool = F
             f"{start}: the best model, {finding.best_model}, has a test error of "
             f"{error(finding.best_error)} ± {error(finding.error_margin)}"
         )
-    return f"{start}: {_costs(row, noiseless)}{_ratio(row)}{_doubt(row)}"
+    return f"{start}: {_costs(row, currency, noiseless)}{_ratio(row)}{_doubt(row)}"
 
 
-def _costs(row: Any, noiseless: bool) -> str:
+def _costs(row: Any, currency: str, noiseless: bool) -> str:
     model = f"{row.model} in exact simulation" if row.mode == "simulation" else row.model
-    cost, rival_cost = amount(row.cost, row.currency), amount(row.rival_cost, row.currency)
+    cost, rival_cost = amount(row.cost, currency), amount(row.rival_cost, currency)
     verb = "needs" if row.currency == "labels" else "costs"
     if row.basis == "modelled":
         verb, cost = "would cost", f"{cost} on {'noiseless ' * noiseless}hardware"
@@ -103,25 +106,26 @@ def _doubt(row: Any) -> str:
         return ""
     dearer = row.ratio > 1 if row.verdict == "inconclusive" else row.status == "not_reached"
     misses = 1 - (row.rival_reached_share if dearer else row.reached_share)
-    if row.withheld in ("few_rows", "failed_run"):
-        why = _WITHHELD[row.withheld]
-    elif misses > 0.025 or (misses > 0 and row.withheld == "holm" and row.low > 10):
-        who = "no classical model reaches" if dearer else "it misses"
+    # A vast ratio fails the correction only through the draws that leave it unbounded.
+    unbounded = misses > ALPHA / 2 or (misses > 0 and row.low > _FAR)
+    if unbounded and row.withheld not in ("few_rows", "failed_run"):
+        who = "no classical model reaches" if dearer else f"{row.model} misses"
         why = f"{who} the target in {number(100 * misses)}% of resamples"
-    elif row.withheld == "holm":
-        why = _WITHHELD["holm"]
+    elif isinstance(row.withheld, str):
+        why = _WITHHELD[row.withheld]
     else:
         return ""
-    return (
-        f", though this is not firm, as {why}"
-        if row.ratio > 10 or row.verdict != "inconclusive"
-        else f", and {why}"
-    )
+    already_hedged = row.verdict == "inconclusive" and not _looks_settled(row)
+    return f", and {why}" if already_hedged else f", though this is not firm, as {why}"
+
+
+def _looks_settled(row: Any) -> bool:
+    return row.verdict == "inconclusive" and row.ratio > _FAR and row.ratio_is != "unknown"
 
 
 def crossover_clause(row: Any) -> str:
     """What more predictions would change, to follow `answer`; empty where that is unknown."""
-    firm = row.crossover_share >= 0.95
+    firm = row.crossover_share >= 1 - ALPHA
     hedge = "" if firm else "on these estimates "
     if row.crossover == "never":
         return f"; {hedge}no number of predictions makes it pay"

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import pandas as pd
@@ -19,6 +20,7 @@ _CURVE = ["dataset", "model", "mode"]
 class _Evidence:
     """What is known about one curve. Counts of replicates are at its best budget."""
 
+    model: str
     error: float
     runs: int
     failed: int
@@ -40,83 +42,87 @@ def reasons(
     evidence = _gather(scores[scores["mode"] != "classical"], diagnostics)
     twins = dict(zip(models.twin_of, models.model, strict=True))
     shots = tables["matched"].query("currency == 'shots'").set_index([*_CURVE, "target"]).cost
-    shots_needed = shots.to_dict()
+    shots_at = shots.to_dict()
 
     def reason(row: Any) -> str | None:
         if row.verdict in QUANTUM_WINS:
             return None
-        own = evidence[row.dataset, row.model, row.mode]
-        found = [*_faults(row, own)]
-        if row.status == "not_reached" or row.currency == "labels":
-            found += _handicaps(row, own)
-        elif (
-            row.ratio > 1
-            and (key := (row.dataset, row.model, row.mode, row.target)) in shots_needed
-        ):
-            found.append(f"it reaches the target, but with {number(shots_needed[key])} shots")
-        twin = evidence.get((row.dataset, twins.get(row.model), row.mode))
-        if twin and twin.error <= own.error + AS_WELL:
-            found.insert(
-                min(1, len(found)),
-                f"its twin without entanglement, {twins[row.model]}, does as well "
-                f"(error {error(twin.error)} against {error(own.error)})",
-            )
-        found += _precision(row, own)
-        sentence = "; ".join(found[:2])
-        return f"{sentence[0].upper()}{sentence[1:]}." if found else None
+        curve, twin = (row.dataset, row.model, row.mode), twins.get(row.model)
+        found = _findings(
+            row,
+            evidence[curve],
+            evidence.get((row.dataset, twin, row.mode)),
+            shots_at.get((*curve, row.target)),
+        )
+        sentence = "; ".join(islice(found, 2))
+        return f"{sentence[0].upper()}{sentence[1:]}." if sentence else None
 
     return [reason(row) for row in tables["verdicts"].itertuples()]
 
 
-def _faults(row: Any, own: _Evidence) -> Iterator[str]:
+def _findings(
+    row: Any, own: _Evidence, twin: _Evidence | None, shots: float | None
+) -> Iterator[str]:
+    """Every reason that applies, the weightiest first."""
     if row.withheld == "failed_run":
         yield "a classical run failed, which blocks any quantum win"
     if own.failed:
         yield f"{own.failed} of its {counted(own.runs, 'run')} failed and scored as guessing"
 
-
-def _handicaps(row: Any, own: _Evidence) -> Iterator[str]:
-    """What keeps its error high, the most fundamental first."""
-    measured = own.diagnostics
-    floor = measured.get("error_floor", 0)
-    if floor - measured.get("data_floor", 0) > row.target / 2:
+    # A model that reaches the target at ten times the price or more does not lose by its error.
+    priced_out = row.status != "not_reached" and row.currency != "labels" and row.ratio >= 10
+    if priced_out and shots:
+        yield f"it reaches the target, but with {number(shots)} shots"
+    if not priced_out:
+        yield from _handicaps(own, row.target)
+    if twin and twin.error <= own.error + AS_WELL:
         yield (
-            "the encoding merges the classes: training rows with different labels share a state, "
-            f"which forces an error of {error(floor)} on them"
+            f"its twin without entanglement, {twin.model}, does as well "
+            f"(error {error(twin.error)} against {error(own.error)})"
         )
-    if (needed := measured.get("shots_to_resolve", 0)) > own.shots:
-        yield (
-            f"the kernel has concentrated below the shot noise: its entries take {number(needed)} "
-            f"shots to tell apart, and the most tried was {own.shots:,.0f}"
-        )
-    if (needed := measured.get("gradient_shots", 0)) > 9 * own.shots:  # below one deviation
-        yield (
-            f"its gradients are below the shot noise: they take {number(needed)} shots to "
-            f"resolve, and the most tried was {own.shots:,.0f}"
-        )
-    for setting, count in own.edges.most_common(1):
-        if count > own.replicates / 2:
-            yield (
-                f"the search hit the edge of its range for {setting} in {count} of "
-                f"{counted(own.replicates, 'replicate')}"
-            )
-    if (count := own.flags["step_limit"]) > own.replicates / 2:
-        yield f"training hit its step limit in {count} of {counted(own.replicates, 'replicate')}"
+    if priced_out:
+        return
 
-
-def _precision(row: Any, own: _Evidence) -> Iterator[str]:
     margin = (row.error_high - row.error_low) / 2
-    undecided = row.verdict != "classical_cheaper" and (
-        row.status == "not_reached" or row.ratio < 10
-    )
-    if row.error_low > 0:
-        yield f"its best error is {error(row.error_difference)} above that of {row.error_rival}"
-    elif row.error_high >= 0 and margin > PARITY_MARGIN and undecided:
+    undecided = row.verdict != "classical_cheaper" and row.error_low <= 0 <= row.error_high
+    if undecided and margin > PARITY_MARGIN:
         rows = f"{own.test_rows:,.0f} test rows and " if own.test_rows > 0 else ""
         yield (
             f"{rows}{counted(own.replicates, 'replicate')} are too few to tell: the difference "
             f"in error from {row.error_rival} is known only to ±{error(margin)}"
         )
+    yield from _unfinished_search(own)
+    if row.error_low > 0:
+        yield f"its best error is {error(row.error_difference)} above that of {row.error_rival}"
+
+
+def _handicaps(own: _Evidence, target: float) -> Iterator[str]:
+    measured = own.diagnostics
+    floor = measured.get("error_floor", 0)
+    if floor - measured.get("data_floor", 0) > target / 2:
+        yield (
+            "the encoding merges the classes: training rows with different labels share a state, "
+            f"which forces an error of {error(floor)} on them"
+        )
+    for name, allowance, what in (
+        ("shots_to_resolve", 1, "the kernel has concentrated below the shot noise: its entries"),
+        ("gradient_shots", 9, "its gradients are below the shot noise: they"),  # 3 deviations
+    ):
+        if (needed := measured.get(name, 0)) > allowance * own.shots:
+            yield (
+                f"{what} take {number(needed)} shots to resolve, "
+                f"and the most tried was {own.shots:,.0f}"
+            )
+
+
+def _unfinished_search(own: _Evidence) -> Iterator[str]:
+    limits = [
+        (f"the search hit the edge of its range for {setting}", count)
+        for setting, count in own.edges.most_common(1)
+    ]
+    for what, count in [*limits, ("training hit its step limit", own.flags["step_limit"])]:
+        if count > own.replicates / 2:
+            yield f"{what} in {count} of {counted(own.replicates, 'replicate')}"
 
 
 def _gather(scores: pd.DataFrame, diagnostics: pd.DataFrame) -> dict[tuple, _Evidence]:
@@ -134,6 +140,7 @@ def _gather(scores: pd.DataFrame, diagnostics: pd.DataFrame) -> dict[tuple, _Evi
         best = runs[runs.mean_val == runs.mean_val.min()].tail(replicates)
         shots = runs.shots.max()
         evidence[key] = _Evidence(
+            model=key[1],
             error=best.test_error.mean(),
             runs=len(runs),
             failed=(runs.status == "failed").sum(),

@@ -1,5 +1,8 @@
 """The columns of every table, with their plain Arrow types and meanings."""
 
+import sys
+from pathlib import Path
+
 import pyarrow as pa
 
 TEXT, INT, REAL, FLAG = pa.string(), pa.int64(), pa.float64(), pa.bool_()
@@ -264,3 +267,20 @@ SCHEMAS: dict[str, pa.Schema] = {
         cheapest=(FLAG, "Whether it is on its mode's lower envelope at this A."),
     ),
 }
+
+
+def reference() -> str:
+    """A Markdown section for each table."""
+    lines = []
+    for name, schema in SCHEMAS.items():
+        lines += ["", f"## {name}", "", schema.metadata[b"about"].decode(), ""]
+        lines += ["| Column | Type | Meaning |", "|---|---|---|"]
+        for field in schema:
+            kind = str(field.type).replace("item: ", "")
+            lines.append(f"| `{field.name}` | `{kind}` | {field.metadata[b'about'].decode()} |")
+    return "\n".join(lines) + "\n"
+
+
+if __name__ == "__main__":
+    page = Path(sys.argv[1])
+    page.write_text(page.read_text("utf-8").split("\n## ")[0] + reference(), "utf-8")

@@ -7,95 +7,103 @@ from typing import Any
 import pandas as pd
 
 from qmlbench.analysis.claims import answer, crossover_clause, verdict_label
+from qmlbench.analysis.tables import as_frame
+from qmlbench.analysis.verdicts import CLAIMS, QUANTUM_WINS
 from qmlbench.analysis.wording import amount, counted, error, money, number
 
-__all__ = ["amount", "headlines", "money", "number", "verdict_label"]
+__all__ = ["headlines", "verdict_label"]
 
 _CONTROLS = {
-    "positive": "Positive control, built to favour the quantum model",
-    "negative": "Negative control, with shuffled labels",
+    "positive": "Positive control, built to favour the quantum model. ",
+    "negative": "Negative control, with shuffled labels. ",
 }
+_ROW_TASKS = ("classification", "regression", "generative")  # the others learn from states
+_COARSE = 0.15  # a needed gain above this is worth a warning
 # The quantum model that a sentence speaks of is the first by this order, then by its cost.
 _MERIT = ("quantum_cheaper", "only_quantum_reached", "equivalent")
 
 
 def headlines(tables: Mapping[str, pd.DataFrame]) -> dict[str, list[str]]:
     """For each dataset, a sentence that answers the question, then those that qualify it."""
-    controls = tables["datasets"].set_index("dataset").control.map(_CONTROLS).dropna()
-    noisy = set(tables["models"].query("noisy == True").model) if "models" in tables else set()
+    findings = tables["findings"].merge(tables["datasets"][["dataset", "task", "control"]])
+    findings["labels"] = ["labels" if task in _ROW_TASKS else "copies" for task in findings.task]
+    models = as_frame("models", tables.get("models"))
     sentences = {}
-    for finding in tables["findings"].itertuples():
+    for finding in findings.itertuples():
         name = finding.dataset
         matched, verdicts = (tables[t][tables[t].dataset == name] for t in ("matched", "verdicts"))
+        rest: list[str] = []
         if pd.isna(finding.target):
-            first, *rest = _nothing_learned(finding)
+            first = _nothing_learned(finding)
         elif verdicts.headline.any():
-            first, *rest = _contest(finding, verdicts, noisy)
+            first, *rest = _contest(finding, verdicts, models)
         else:
-            first, *rest = _one_side(finding, matched[matched.headline])
-        if name in controls:
-            first = f"{controls[name]}: {first[0].lower()}{first[1:]}"
-        sentences[name] = [first, *rest, *_cautions(finding)]
+            first = _one_side(finding, matched[matched.headline])
+        sentences[name] = [_CONTROLS.get(finding.control, "") + first, *rest, *_cautions(finding)]
     return sentences
 
 
-def _nothing_learned(finding: Any) -> Iterator[str]:
-    yield (
-        "Nothing was learned: no model beat guessing significantly on the validation rows, "
-        "so there is no error to match."
-    )
-    if finding.gain_needed > 0.15:
-        yield (
-            f"There are too few rows to detect a gain below {error(finding.gain_needed)}, "
-            "so a weaker pattern may have gone unseen."
-        )
+def _nothing_learned(finding: Any) -> str:
+    start = "Nothing was learned: no model beat guessing significantly on the validation rows"
+    if finding.gain_needed > _COARSE:
+        return f"{start}, which are too few to detect a gain below {error(finding.gain_needed)}."
+    return f"{start}, so there is no error to match."
 
 
-def _one_side(finding: Any, matched: pd.DataFrame) -> Iterator[str]:
-    modes = set(matched["mode"])
-    absent = "quantum" if modes == {"classical"} else "classical"
+def _one_side(finding: Any, matched: pd.DataFrame) -> str:
+    absent = "quantum" if set(matched["mode"]) == {"classical"} else "classical"
     reached = matched[matched.status != "not_reached"]
     start = f"With no {absent} model there is no verdict; at error {error(finding.target)}"
     if reached.empty:
-        yield (
+        return (
             f"{start} no model reaches the target, and the best, {finding.best_model}, "
             f"has error {error(finding.best_error)}."
         )
-        return
     # Dollars before labels, and hardware before a simulation, whose CPU time is no QPU's price.
     row = min(reached.itertuples(), key=lambda r: (r.currency != "usd", r.mode, r.cost))
-    how = {"hardware": " in projected hardware cost", "simulation": " in exact simulation"}
-    cost = ("at most " if row.status == "at_most" else "") + amount(row.cost, row.currency)
-    work = f" for training and {counted(finding.predictions, 'prediction')}"
-    yield (
-        f"{start} the cheapest is {row.model}, at {cost}{how.get(row.mode, '')}"
-        f"{work if row.currency == 'usd' else ''}."
-    )
+    how = {"hardware": " projected for hardware", "simulation": " in exact simulation"}
+    cost = amount(row.cost, finding.labels)
+    if row.currency == "usd":
+        work = f"training and {counted(finding.predictions, 'prediction')}"
+        cost = f"{money(row.cost)}{how.get(row.mode, '')} for {work}"
+    return f"{start} the cheapest is {row.model}, at {'most ' * (row.status == 'at_most')}{cost}."
 
 
-def _contest(finding: Any, verdicts: pd.DataFrame, noisy: set[str]) -> Iterator[str]:
+def _contest(finding: Any, verdicts: pd.DataFrame, models: pd.DataFrame) -> Iterator[str]:
+    noisy = set(models.query("noisy == True").model)
+    # A twin without entanglement is an ablation, so it does not speak for the quantum side.
+    twin_of = verdicts.model.map(models.set_index("model").twin_of)
+    is_twin = twin_of.isin(verdicts.model)
+    twins, verdicts = verdicts.assign(twin_of=twin_of)[is_twin], verdicts[~is_twin]
     headline = verdicts[verdicts.headline]
     dollars = _leader(headline.query("currency == 'usd' and mode == 'hardware'"))
     labels = _leader(headline.query("currency == 'labels'"))
     simulated = _leader(headline.query("currency == 'usd' and mode == 'simulation'"))
+    # Copies of a state are the scarce thing where they are the data. And without a hardware
+    # price, training rows say more about a quantum model than a simulator's CPU time does.
+    order = (labels, dollars) if finding.labels == "copies" else (dollars, labels)
+    lead, *others = [row for row in (*order, simulated) if row is not None][:2]
 
-    # Without a hardware price, training rows say more about a quantum model than CPU time does.
-    lead, *others = [row for row in (dollars, labels, simulated) if row is not None][:2]
     clause = answer(lead, finding, opening=True, noiseless=lead.model not in noisy)
-    yield f"{clause}{crossover_clause(lead) if lead is dollars else ''}."
-    if lead.verdict in ("inconclusive", "neither_reached", "only_classical_reached"):
-        yield from _at_a_looser_target(lead, verdicts, finding)
+    first = f"{clause}{crossover_clause(lead) if lead is dollars else ''}."
+    rest = _at_a_looser_target(lead, verdicts, finding)
+    if lead.verdict == "neither_reached" and rest:  # alone, the first would say nothing of cost
+        first += f" {rest.pop()}"
     for row in others:
-        if row.status != "not_reached" or row.verdict == "classical_cheaper" != lead.verdict:
-            yield f"{answer(row, finding)}."
-    if isfinite(lead.error_difference):
-        side = "above" if lead.error_difference > 0 else "below"
-        gap = f"{error(abs(lead.error_difference))} {side}" if lead.error_difference else "equal to"
-        yield (
-            f"At their best budgets, the test error of {lead.model} is {gap} that of "
-            f"{lead.error_rival} (paired 95% interval of the difference {error(lead.error_low)} "
-            f"to {error(lead.error_high)})."
-        )
+        if row is labels and row.verdict in QUANTUM_WINS:
+            first += f" {answer(row, finding)}."
+        elif row.status != "not_reached" or row.verdict == "classical_cheaper" != lead.verdict:
+            rest.append(f"{answer(row, finding)}.")
+    yield from (first, *rest)
+    yield from _twins_that_win_too([lead, *others], twins)
+
+    side = "above" if lead.error_difference > 0 else "below"
+    gap = f"{error(abs(lead.error_difference))} {side}" if lead.error_difference else "equal to"
+    yield (
+        f"At their best budgets, the test error of {lead.model} is {gap} that of "
+        f"{lead.error_rival} (paired 95% interval of the difference: {error(lead.error_low)} "
+        f"to {error(lead.error_high)})."
+    )
     if isinstance(lead.reason, str) and not lead.reason.startswith("Its best error"):
         yield f"Why {lead.model} does not win: {lead.reason[0].lower()}{lead.reason[1:]}"
     if dollars is not None:
@@ -113,17 +121,26 @@ def _leader(rows: pd.DataFrame) -> Any:
     return min(rows.itertuples(), key=rank, default=None)
 
 
-def _at_a_looser_target(lead: Any, verdicts: pd.DataFrame, finding: Any) -> Iterator[str]:
+def _at_a_looser_target(lead: Any, verdicts: pd.DataFrame, finding: Any) -> list[str]:
+    """Where the headline is undecided, the nearest looser target that is decided, if any."""
     alike = (verdicts.currency == lead.currency) & (verdicts["mode"] == lead.mode)
-    for _, rows in verdicts[alike & (verdicts.target > lead.target)].groupby("target"):
-        row = _leader(rows)
-        if row.verdict in ("quantum_cheaper", "classical_cheaper"):
+    looser = verdicts[alike & (verdicts.target > lead.target)].groupby("target")
+    for row in (_leader(rows) for _, rows in looser if lead.verdict not in (*CLAIMS, "equivalent")):
+        if row.verdict in CLAIMS:
             clause = answer(row, finding)
-            yield (
+            return [
                 f"At the looser error {error(row.target)} (not corrected for multiple "
                 f"comparisons), {clause[0].lower()}{clause[1:]}."
-            )
-            return
+            ]
+    return []
+
+
+def _twins_that_win_too(rows: list[Any], twins: pd.DataFrame) -> Iterator[str]:
+    claimed = {(r.model, r.mode, r.currency) for r in rows if r.verdict in QUANTUM_WINS}
+    winners = twins[twins.headline & twins.verdict.isin(QUANTUM_WINS)].itertuples()
+    pairs = {(t.model, t.twin_of) for t in winners if (t.twin_of, t.mode, t.currency) in claimed}
+    for twin, model in sorted(pairs):
+        yield f"The win of {model} does not need entanglement: its twin, {twin}, wins too."
 
 
 def _prices(row: Any, noisy: bool) -> Iterator[str]:

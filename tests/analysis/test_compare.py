@@ -172,7 +172,7 @@ def test_nothing_learned_gives_no_ladder():
     raw = simulate([replace(CLASSICAL, floor=0.5), replace(QUANTUM, floor=0.5)], rows=100)
     tables = analyse(raw | {"datasets": raw["datasets"].assign(control="negative")})
     assert tables["matched"].empty and tables["verdicts"].empty and len(tables["budgets"])
-    assert headlines(tables)["d"][0].startswith("Negative control, with shuffled labels: nothing")
+    assert headlines(tables)["d"][0].startswith("Negative control, with shuffled labels. Nothing")
 
 
 @pytest.mark.parametrize(("learner", "absent"), [(CLASSICAL, "quantum"), (QUANTUM, "classical")])
@@ -251,3 +251,17 @@ def test_a_missing_run_is_refused():
         analyse(raw | {"scores": raw["scores"].iloc[1:]})
     with pytest.raises(InputError, match="lacks its costs"):
         analyse(raw | {"costs": raw["costs"].iloc[2:]})
+
+
+def test_quantum_data_is_answered_in_copies():
+    raw = simulate([CLASSICAL, replace(QUANTUM, speed=6)], rows=400)
+    raw["datasets"]["task"] = "hidden_pauli"
+    first = headlines(analyse(raw, targets=[0.18]))["d"][0]
+    assert first.startswith("At error 0.180, quantum is cheaper in copies: q needs")
+
+
+def test_the_first_sentence_gives_a_cost_even_if_the_headline_target_is_too_strict():
+    tables = study(CLASSICAL, replace(QUANTUM, usd_per_label=1e4), targets=[0.01, 0.18])
+    first = headlines(tables)["d"][0]
+    assert "neither side reaches" in first
+    assert "looser error 0.180 (not corrected" in first and "classical is cheaper" in first

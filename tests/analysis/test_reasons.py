@@ -58,7 +58,7 @@ def test_only_noiseless_shots_are_called_optimistic():
     assert "noiseless hardware" in sentences[0] and "optimistic projection" in sentences[-1]
     assert any("reaches the target, but with" in sentence for sentence in sentences)
     assert any("fall by a factor of" in sentence for sentence in sentences)
-    noisy = tables["scores"][["model"]].assign(noisy=True)
+    noisy = [{"model": "q", "noisy": True}]
     assert "noiseless" not in " ".join(headlines(tables | {"models": noisy})["d"])
 
 
@@ -70,3 +70,15 @@ def test_figures_read_well():
         "1", "1 million", "280 million", "3e-12",
     ]  # fmt: skip
     assert [amount(85.3, "labels"), amount(0.0123, "seconds")] == ["85 labels", "0.012 s"]
+
+
+def test_a_twin_never_speaks_for_the_quantum_side_but_qualifies_its_win():
+    learners = [
+        Learner("c"),
+        Learner("q", "simulation", speed=5),
+        Learner("flat", "simulation", speed=9),
+    ]
+    tables = analyse(simulate(learners, rows=500), targets=[0.18])
+    sentences = headlines(tables | {"models": [{"model": "flat", "twin_of": "q"}]})["d"]
+    assert "q in exact simulation" in sentences[0] and "flat" not in sentences[0]
+    assert "The win of q does not need entanglement: its twin, flat, wins too." in sentences

@@ -1,9 +1,11 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
-from qmlbench.analysis.schemas import SCHEMAS
+from qmlbench.analysis.schemas import SCHEMAS, reference
 from qmlbench.analysis.tables import read_metadata, read_table, read_tables, write_table
 from qmlbench.core.errors import InputError
 
@@ -38,3 +40,8 @@ def test_foreign_files_and_wrong_folders_are_refused(tmp_path):
     pd.DataFrame({"a": [1]}).to_parquet(tmp_path / "scores.parquet")
     with pytest.raises(InputError, match="format 1"):
         read_tables(tmp_path)
+
+
+def test_the_docs_list_todays_columns():
+    page = (Path(__file__).parents[2] / "docs/tables.md").read_text("utf-8")
+    assert page.endswith(reference()), "run: python -m qmlbench.analysis.schemas docs/tables.md"
