@@ -146,8 +146,10 @@ def _overlap_gram(measure: Linearize, angles: np.ndarray, draw: int) -> tuple[np
 
     def to_angles(slope: np.ndarray) -> np.ndarray:
         of_left, of_right = np.hsplit(to_pairs(2 * slope[left, right, None]), 2)
-        owner = np.eye(len(angles))
-        return owner[:, left] @ of_left + owner[:, right] @ of_right
+        total = np.zeros_like(angles)
+        np.add.at(total, left, of_left)
+        np.add.at(total, right, of_right)
+        return total
 
     return gram, to_angles
 

@@ -1,7 +1,5 @@
 """The amplitude kernel without a quantum computer, in the access model of Tang 2019."""
 
-from typing import ClassVar
-
 import numpy as np
 
 from qmlbench.circuits.encodings.amplitude import Amplitude
@@ -61,7 +59,7 @@ class SampleQuery(SampledModel):
     """
 
     measured_by = frozenset({"keep_norm", "scale"})
-    takes_shots: ClassVar[bool] = True
+    takes_shots = True
 
     keep_norm: bool = False
     """Append a 1 before normalising, as the amplitude encoding's `keep_norm` does."""
