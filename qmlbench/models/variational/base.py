@@ -162,10 +162,12 @@ def training_seconds(
 ) -> float:
     """A rough CPU time for one fit: a fixed cost a step, and a cost for each amplitude updated."""
     backend = backend_spec(run.backend)
-    adjoint = run.shots is None and settings.gradient == "auto" and not backend.noisy
-    passes = 3 * loss.circuits if adjoint else loss.circuits + gradient.circuits
-    passes = 2 * loss.circuits if settings.perturbs else passes
-    amplitudes = 2.0 ** (template.num_qubits * (2 if backend.noise else 1))
-    step = 1e-4 + passes * len(template.gates) * (amplitudes + 16) * 4e-10
+    if run.shots is None and settings.gradient == "auto" and backend.has_adjoint:
+        overhead, passes = 1e-4, 3 * loss.circuits
+    else:
+        overhead, passes = 4e-4, (loss * 2 if settings.perturbs else loss + gradient).circuits
+    amplitudes = 2.0 ** (template.num_qubits * (2 if backend.noisy and not backend.paid else 1))
+    gate = backend.gate_seconds + 1.2e-10 * (amplitudes + 48)
+    step = overhead + passes * len(template.gates) * gate
     steps = settings.steps if settings.window is None else min(settings.steps, _USUAL_STEPS)
     return settings.restarts * steps * step
