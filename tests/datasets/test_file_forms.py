@@ -46,6 +46,8 @@ FORMS = {
     "export details": "sep=,\nExported,2024-01-31\nRows,40\n" + TEXT,
     "group names": "size,,where,\n" + TEXT,
     "units": HEADER + "m,kg,,\n" + BODY,
+    "dashes": HEADER + "-,-,-,-\n" + BODY,
+    "full-width letters": TEXT.replace("south", "ｓｏｕｔｈ", 1),
     "empty rows": HEADER + "\n,,,\n  \n".join(ROWS) + ",,,\n",
     "second title and header": TEXT.replace(ROWS[20], f"Second valley,,,\n{HEADER}{ROWS[20]}"),
     "totals": TEXT + "Total,190000,,\n",

@@ -17,6 +17,7 @@ from qmlbench.datasets.tables.sheet import Sampler, Sheet, left_out
 
 HEAD_ROWS = 200  # the layout is judged from these
 _TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
+_DAMAGED = re.compile(r"\d|^[+-]?inf", re.IGNORECASE)
 
 Record = tuple[int, Sequence]  # a line number and its cells
 
@@ -36,6 +37,7 @@ def find_table(
     for line, cells in islice(records, HEAD_ROWS):
         sampler.limit(_width(cells))
         head.append((line, [tidy(cell) for cell in cells[: MAX_COLUMNS + 1]]))
+    head = [(line, cells) for line, cells in head if _filled(cells)]  # tidying may empty a row
     if not head:
         raise InputError("it is empty.")
     top = _read_top(head, unit, label, header)
@@ -90,18 +92,23 @@ def _read_top(head: list[Record], unit: str, label: object, header: bool | None)
         at = next(i for i in wide if _width(rows[i]) >= min(usual, 3))
     notes = [left_out(unit, [line for line, _ in head[:at]], "above the table")] if at else []
 
-    if header is None:
-        numbered = [as_text(cell) for cell in rows[at]] == list(map(str, range(len(rows[at]))))
-        numeric, categorical = _odd_cells(rows[at], rows[at + 1 :])
-        header = any(numeric) or (all(categorical) if categorical else not numeric)
-        header = header or (numbered and len(rows[at]) > 2)
-    if not header:
+    if not (_is_header(rows[at], rows[at + 1 :]) if header is None else header):
         return Top([], at, [*notes, f"There is no header: {unit} {head[at][0]} is the first row."])
     if at + 2 < len(rows):
         numeric, categorical = _odd_cells(rows[at + 1], rows[at + 2 :])
         if numeric and all(numeric) and all(categorical):
             return Top(rows[at], at + 2, [*notes, left_out(unit, [head[at + 1][0]], "units")])
     return Top(rows[at], at + 1, notes)
+
+
+def _is_header(row: Sequence[Cell], below: list[Sequence[Cell]]) -> bool:
+    if len(row) > 2 and [*map(as_text, row)] == [*map(str, range(len(row)))]:
+        return True  # as pandas names columns
+    numeric, categorical = _odd_cells(row, below)
+    if any(numeric):  # one word among numbers names the label, unless it is a damaged number
+        odd = [cell for cell in row if isinstance(cell, str) and not is_number(cell)]
+        return sum(numeric) > 1 or all(numeric) or not all(map(_DAMAGED.search, odd))
+    return all(categorical) if categorical else not numeric
 
 
 def _odd_cells(row: Sequence[Cell], below: list[Sequence[Cell]]) -> tuple[list[bool], list[bool]]:
@@ -121,6 +128,8 @@ def _odd_cells(row: Sequence[Cell], below: list[Sequence[Cell]]) -> tuple[list[b
 
 def _not_data(cells: list[Cell], names: Sequence[Cell], width: int, last: bool) -> str | None:
     first = next(filter(_is_filled, cells), "")
+    if all(map(_is_missing, cells)):
+        return "no values"
     if names and cells[: _width(cells)] == names[: _width(names)]:
         return "the header again"
     if isinstance(first, str) and not is_number(first):

@@ -1,5 +1,6 @@
 """A column's cells as numbers or as categories."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
@@ -94,6 +95,7 @@ class Values:
         text = as_text(cell if number is None or rounded else number + 0.0)
         if text.casefold() in MISSING or text.casefold() in self._missing:
             return None
+        text = unicodedata.normalize("NFKC", text)  # full-width letters are letters
         return text if self.settings.match_case else text.casefold()
 
     @cached_property
