@@ -4,7 +4,7 @@ seed: 0
 replicates: 5
 train_sizes: [16, 32, 64, 128]
 shots: [exact, 128, 1024]
-trials: 12
+trials: 8
 targets: auto
 predictions: 1000
 pricing: {device: iqm_garnet}

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer
+from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, WithJsonSchema
 
 from qmlbench.core.spec import Spec
 
@@ -23,6 +23,7 @@ Shots = Annotated[
     Annotated[int, Field(ge=1, le=10**9)] | None,
     BeforeValidator(_read_exact),
     PlainSerializer(lambda shots: shots or "exact"),
+    WithJsonSchema({"anyOf": [{"type": "integer", "minimum": 1}, {"const": "exact"}]}),
 ]
 _Ladder = (Field(min_length=1), BeforeValidator(as_list), AfterValidator(_ascending))
 ShotCounts = Annotated[list[Shots], _Ladder[0], _Ladder[1], _Ladder[2]]

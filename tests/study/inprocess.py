@@ -3,9 +3,12 @@
 import json
 from pathlib import Path
 
+import sklearn
+
 from qmlbench.study.contender import Contender, Subject
 from qmlbench.study.planner import largest_train_size
 from qmlbench.study.schema import Study
+from qmlbench.study.stages import stage_module
 from qmlbench.study.tuning import runs_of
 
 
@@ -27,3 +30,10 @@ def one_run(model, dataset=None, folder=Path(), **settings):
 
 def params_of(piece):
     return json.loads(piece.facts["params"])
+
+
+def run_stages(plan):
+    """Every job but the report, in this process."""
+    with sklearn.config_context():
+        for job in plan.jobs[:-1]:
+            stage_module(job.stage).run(plan, job, 1)

@@ -4,11 +4,11 @@ import gc
 import logging
 import os
 import sys
-from importlib import import_module
 from pathlib import Path
 
 from qmlbench.core.errors import RunStopped, UserError
 from qmlbench.study.plan import Plan
+from qmlbench.study.stages import stage_module
 
 # A job spreads over its threads by forking. With one thread in each library, every sum is taken
 # in the same order on any number of cores, and no two thread pools compete.
@@ -16,7 +16,6 @@ THREAD_VARIABLES = (
     *("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"),
     *("NUMBA_NUM_THREADS", "RAYON_NUM_THREADS", "QISKIT_NUM_PROCS"),
 )
-MODULES = {"fit": "runs", "baselines": "runs", "circuits": "runs"}
 
 
 def main(plan_path: str, output: str, threads: str, log_path: str) -> int:
@@ -34,8 +33,7 @@ def main(plan_path: str, output: str, threads: str, log_path: str) -> int:
     plan = Plan.load(Path(plan_path))
     job = plan.by_output[output]
     try:
-        stage = import_module(f"qmlbench.study.stages.{MODULES.get(job.stage, job.stage)}")
-        stage.run(plan, job, int(threads))
+        stage_module(job.stage).run(plan, job, int(threads))
     except (UserError, OSError, MemoryError) as error:
         log.info("Stopped:", exc_info=not isinstance(error, RunStopped))
         advice = "" if isinstance(error, UserError) else " Finished work is kept: run again."
