@@ -25,6 +25,8 @@ def _pool(process: int, threads: int) -> ThreadPoolExecutor:
 
 def for_each(work: Callable[[T], R], jobs: Sequence[T]) -> list[R]:
     """`work` of every job, run in no fixed order. The calling thread takes its share."""
+    if len(jobs) < 2 or not (spare := thread_count() - 1):
+        return [work(job) for job in jobs]
     remaining = list(enumerate(jobs))[::-1]
     results: dict[int, R] = {}
 
@@ -39,7 +41,6 @@ def for_each(work: Callable[[T], R], jobs: Sequence[T]) -> list[R]:
         finally:
             remaining.clear()  # After an error or Ctrl-C the other threads stop too.
 
-    spare = thread_count() - 1 if len(jobs) > 1 else 0
     helpers = [_pool(os.getpid(), spare).submit(drain) for _ in range(min(spare, len(jobs) - 1))]
     try:
         drain()

@@ -1,39 +1,19 @@
 """Angle expressions as a flat list of operations, evaluated for all rows at once."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from importlib import import_module
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from qmlbench.core.errors import InputError
+from qmlbench.core.ledger import unmetered
 
-# Each operation, then its derivative in each operand given the operands and the result y.
-OPERATIONS: dict[str, tuple[Callable[..., np.ndarray], ...]] = {
-    "add": (np.add, lambda a, b, y: np.ones_like(y), lambda a, b, y: np.ones_like(y)),
-    "sub": (np.subtract, lambda a, b, y: np.ones_like(y), lambda a, b, y: -np.ones_like(y)),
-    "mul": (np.multiply, lambda a, b, y: b, lambda a, b, y: a),
-    "div": (np.divide, lambda a, b, y: 1 / b, lambda a, b, y: -y / b),
-    "pow": (
-        np.power,
-        lambda a, b, y: b * a ** (b - 1),
-        lambda a, b, y: y * np.log(np.where(a == 0, 1, a)),
-    ),
-    "sin": (np.sin, lambda a, y: np.cos(a)),
-    "cos": (np.cos, lambda a, y: -np.sin(a)),
-    "tan": (np.tan, lambda a, y: 1 + y * y),
-    "asin": (np.arcsin, lambda a, y: 1 / np.sqrt(1 - a * a)),
-    "acos": (np.arccos, lambda a, y: -1 / np.sqrt(1 - a * a)),
-    "atan": (np.arctan, lambda a, y: 1 / (1 + a * a)),
-    "exp": (np.exp, lambda a, y: y),
-    "log": (np.log, lambda a, y: 1 / a),
-    "abs": (np.abs, lambda a, y: np.sign(a)),
-    "sign": (np.sign, lambda a, y: np.zeros_like(y)),
-    "conj": (np.positive, lambda a, y: np.ones_like(y)),
-}
+_NO_WEIGHTS, _NO_COLUMNS = np.empty(0), np.empty((0, 0))
 
 
 class Node(NamedTuple):
@@ -64,30 +44,14 @@ class Expressions:
 
     def evaluate(self, values: np.ndarray) -> np.ndarray:
         """(rows, parameters) -> (rows, outputs)."""
-        result = np.ascontiguousarray(self._table(values)[self._outputs].T)
-        if not np.isfinite(result).all():
-            row = np.argwhere(~np.isfinite(result))[0, 0]
-            raise InputError(
-                f"row {row} gives a gate an angle that is not finite. Remove missing values, "
-                "and scale the features into the domain of the circuit's expressions."
-            )
-        return result
+        return _finite(self._code.evaluate(_NO_WEIGHTS, _matrix(values, len(self.parameters))))
 
     def pullback(self, values: np.ndarray, cotangent: np.ndarray) -> np.ndarray:
         """(rows, parameters), (rows, outputs) -> (rows, parameters), by the chain rule."""
-        table = self._table(values)
-        slopes = np.zeros_like(table)
-        _add_rows(slopes, self._outputs, cotangent.T)
-        # An undefined slope, as of x**2 in its exponent at x < 0, only ever reaches a constant.
-        with np.errstate(all="ignore"):
-            for op, nodes, operands in reversed(self._levels):
-                arguments = (*table[operands], table[nodes])
-                for operand, derivative in zip(operands, OPERATIONS[op][1:], strict=True):
-                    _add_rows(slopes, operand, slopes[nodes] * derivative(*arguments))
-        gradient = np.zeros((len(self.parameters), len(values)))
-        nodes, columns = self._leaves["parameter"]
-        _add_rows(gradient, columns, slopes[nodes])
-        return gradient.T
+        values = _matrix(values, len(self.parameters))
+        slopes = np.zeros(values.shape)
+        self._code.pull_back(_NO_WEIGHTS, values, cotangent, slopes)
+        return slopes
 
     def joined(self, other: "Expressions") -> "Expressions":
         """These functions, then the other's. Parameters of one name are the same parameter."""
@@ -99,57 +63,131 @@ class Expressions:
             (*self.outputs, *(i + shift for i in other.outputs)),
         )
 
-    def _table(self, values: np.ndarray) -> np.ndarray:
-        """The value of every node: (nodes, rows)."""
-        values = np.asarray(values, dtype=float)
-        if values.ndim != 2 or values.shape[1] != len(self.parameters):
-            raise InputError(
-                f"the circuit has {len(self.parameters)} parameters, so it needs an array with "
-                f"as many columns, but it got one of shape {values.shape}."
-            )
-        table = np.empty((len(self.nodes), len(values)))
-        nodes, columns = self._leaves["parameter"]
-        table[nodes] = values.T[columns]
-        nodes, constants = self._leaves["constant"]
-        table[nodes] = constants[:, None]
-        with np.errstate(all="ignore"):
-            for op, nodes, operands in self._levels:
-                table[nodes] = OPERATIONS[op][0](*table[operands])
-        return table
+    def moved_by(self, names: Iterable[str]) -> list[bool]:
+        """For each node, whether it depends on any of these parameters."""
+        chosen, moved = set(names), []
+        for op, operands, leaf in self.nodes:
+            moved.append(leaf in chosen if op == "parameter" else any(moved[i] for i in operands))
+        return moved
 
     @cached_property
-    def _outputs(self) -> np.ndarray:
-        return np.array(self.outputs, dtype=int)
-
-    @cached_property
-    def _leaves(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-        """Where the parameters and constants stand, with their columns and values."""
-        column = {name: i for i, name in enumerate(self.parameters)}
-        named = {i: column[n.leaf] for i, n in enumerate(self.nodes) if n.op == "parameter"}
-        known = {i: n.leaf for i, n in enumerate(self.nodes) if n.op == "constant"}
-        return {
-            "parameter": (np.fromiter(named, int), np.fromiter(named.values(), int)),
-            "constant": (np.fromiter(known, int), np.fromiter(known.values(), float)),
-        }
-
-    @cached_property
-    def _levels(self) -> list[tuple[str, np.ndarray, np.ndarray]]:
-        """Nodes of one depth and operation, with their operands: one NumPy call each."""
-        depths: list[int] = []
-        groups = defaultdict(list)
-        for i, (op, operands, _) in enumerate(self.nodes):
-            depths.append(1 + max((depths[j] for j in operands), default=0))
-            if operands:
-                groups[depths[i], op].append(i)
-        return [
-            (op, np.array(nodes), np.array([self.nodes[i].operands for i in nodes]).T)
-            for (_, op), nodes in sorted(groups.items())
-        ]
+    def _code(self) -> "_Code":
+        return _Code(self, [], self.parameters, self.moved_by(self.parameters), self.outputs)
 
 
-def _add_rows(total: np.ndarray, rows: np.ndarray, addends: np.ndarray) -> None:
-    """total[rows] += addends, with repeats. NumPy's `add.at` is quick only on flat arrays."""
-    width = total.shape[1]
-    np.add.at(
-        total.reshape(-1), (rows[:, None] * width + np.arange(width)).ravel(), addends.ravel()
-    )
+class Binding:
+    """Expressions for training: the parameters `columns` are read from `data` (rows, columns).
+
+    The others, in natural order, are the weights that all rows share. `trained` lists the slots
+    that depend on one.
+    """
+
+    def __init__(self, expressions: Expressions, columns: Sequence[int], data: np.ndarray) -> None:
+        features = [expressions.parameters[column] for column in columns]
+        weights = natural_order(set(expressions.parameters) - set(features))
+        moved = expressions.moved_by(weights)
+        self.num_weights = len(weights)
+        self.trained = tuple(s for s, node in enumerate(expressions.outputs) if moved[node])
+        self._data = _matrix(data, len(features))
+        self._code = _Code(expressions, weights, features, moved, expressions.outputs)
+        if len(self._data):
+            # Only what the weights cannot move is checked: the rest failing is divergence.
+            users = (node for node, moves in zip(expressions.nodes, moved, strict=True) if moves)
+            used = {*expressions.outputs, *(i for node in users for i in node.operands)}
+            still = _Code(expressions, weights, features, moved, [i for i in used if not moved[i]])
+            _finite(still.evaluate(np.ones(len(weights)), self._data))
+
+    def angles(self, weights: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
+        """(weights,) -> (rows, slots), for the given rows of the data."""
+        return self._code.evaluate(weights, self._rows(rows))
+
+    def pullback(
+        self, weights: np.ndarray, rows: np.ndarray | slice, d_angles: np.ndarray
+    ) -> np.ndarray:
+        """Derivatives in the angles (rows, slots) -> in the weights, summed over the rows."""
+        return self._code.pull_back(weights, self._rows(rows), d_angles, _NO_COLUMNS)
+
+    def _rows(self, rows: np.ndarray | slice) -> np.ndarray:
+        if isinstance(rows, slice):
+            return np.ascontiguousarray(self._data[rows])
+        return self._data.take(rows, axis=0)
+
+
+OPERATIONS = (
+    *("constant", "weight", "column", "add", "sub", "mul", "div", "pow"),
+    *("sin", "cos", "tan", "asin", "acos", "atan", "exp", "log", "abs", "sign"),
+)
+"""In the order in which `tape` numbers them."""
+
+
+class _Code:
+    """Expressions as the arrays that `tape` runs, with the checks that its loops leave out."""
+
+    def __init__(
+        self,
+        expressions: Expressions,
+        weights: Sequence[str],
+        columns: Sequence[str],
+        wanted: list[bool],
+        outputs: Sequence[int],
+    ) -> None:
+        leaves = {name: ("weight", i) for i, name in enumerate(weights)}
+        leaves |= {name: ("column", i) for i, name in enumerate(columns)}
+        rows, constants = [], []
+        for (op, operands, leaf), is_wanted in zip(expressions.nodes, wanted, strict=True):
+            if op == "parameter":
+                op, operands = leaves[leaf][0], leaves[leaf][1:]
+            elif op == "constant":
+                operands = (len(constants),)
+                constants.append(leaf)
+            rows.append((OPERATIONS.index(op), operands[0], operands[-1], is_wanted))
+        code = np.array(rows, np.int64).reshape(-1, 4)
+        self._arrays = code, np.array(constants, float), np.array(outputs, np.int64)
+        self._nodes, self._weights, self._outputs = len(rows), len(weights), len(outputs)
+
+    def evaluate(self, weights: np.ndarray, data: np.ndarray) -> np.ndarray:
+        angles, table = np.empty((len(data), self._outputs)), np.empty((self._nodes, 32))
+        _tape().evaluate(*self._arrays, _shaped(weights, self._weights), data, table, angles)
+        return angles
+
+    def pull_back(
+        self, weights: np.ndarray, data: np.ndarray, cotangent: np.ndarray, by_data: np.ndarray
+    ) -> np.ndarray:
+        inputs = _shaped(weights, self._weights), data, _shaped(cotangent, len(data), self._outputs)
+        by_weights, table = np.zeros(self._weights), np.empty((2 * self._nodes, 32))
+        _tape().pull_back(*self._arrays, *inputs, table, by_weights, by_data)
+        return by_weights
+
+
+@cache
+def _tape() -> ModuleType:
+    """Loaded on first use, so that planning a study never imports Numba."""
+    with unmetered():
+        return import_module("qmlbench.circuits.tape")
+
+
+def _shaped(array: np.ndarray, *shape: int) -> np.ndarray:
+    array = np.ascontiguousarray(array, float)
+    if array.shape != shape:
+        raise ValueError(f"expected an array of shape {shape}, not {array.shape}")
+    return array
+
+
+def _matrix(values: np.ndarray, columns: int) -> np.ndarray:
+    values = np.ascontiguousarray(values, float)
+    if values.ndim != 2 or values.shape[1] != columns:
+        raise InputError(
+            f"the circuit takes {columns} parameters a row, so it needs an array with as many "
+            f"columns, but it got one of shape {values.shape}."
+        )
+    return values
+
+
+def _finite(angles: np.ndarray) -> np.ndarray:
+    if not np.isfinite(angles).all():
+        raise InputError(
+            f"row {np.argwhere(~np.isfinite(angles))[0, 0]} gives a gate an angle that is not "
+            "finite. Remove missing values, and scale the features into the domain of the "
+            "circuit's expressions."
+        )
+    return angles

@@ -14,7 +14,7 @@ from qiskit.circuit import (
 )
 from qiskit.exceptions import QiskitError
 
-from qmlbench.circuits.expressions import OPERATIONS, Expressions, Node, natural_order
+from qmlbench.circuits.expressions import Expressions, Node, natural_order
 from qmlbench.circuits.template import FIXED_GATES, ROTATIONS, Gate, Template
 from qmlbench.core.errors import InputError
 
@@ -29,6 +29,7 @@ _AS_ROTATIONS: dict[str, Any] = {
         (name, angle) for name, angle in [("rz", lam), ("ry", theta), ("rz", phi)] if angle != 0
     ],
 }
+_BINARY = {"add", "sub", "mul", "div", "pow"}
 _REVERSED = {"rsub": "sub", "rdiv": "div", "rpow": "pow"}
 
 
@@ -101,8 +102,10 @@ class Lowering:
             op = str(step.op).removeprefix("OpCode.").lower()
             if op in _REVERSED:
                 op, operands = _REVERSED[op], [stack.pop(), stack.pop()]
+            elif op == "conj":
+                continue
             else:
-                operands = [stack.pop() for _ in OPERATIONS[op][1:]][::-1]
+                operands = [stack.pop() for _ in range(1 + (op in _BINARY))][::-1]
             stack.append(self._node(Node(op, tuple(operands))))
         return stack.pop()
 

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from qmlbench.circuits.binding import Binding
-from qmlbench.circuits.expressions import Expressions
+from qmlbench.circuits.expressions import Binding, Expressions
 
 if TYPE_CHECKING:
     from qiskit import QuantumCircuit

@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import Any
 
+from qmlbench.core.ledger import unmetered
+
 _HOMES = {
     "states": "pure",
     "adjoint": "pure",
@@ -16,4 +18,6 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    with unmetered():
+        globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return globals()[name]

@@ -7,13 +7,16 @@ depend on its batch or on the threads. `scale` is the product of the cosines tha
 from typing import Any
 
 import numpy as np
+from numba import types
 
 from qmlbench.backends.native.lanes import (
     Lanes,
     Pointer,
     address,
     aligned,
+    array,
     bit_count,
+    differ,
     entry,
     every,
     gather,
@@ -36,8 +39,11 @@ from qmlbench.backends.native.passes import (
     shear_slopes,
     unrotate,
 )
+from qmlbench.backends.native.program import DOUBLING, PASS, STAGE, TERM
 
 Four = tuple[int, int, int, int]
+
+_STATES, _GIVEN, _FOUND = array(complex, 2), array(float, 2, readonly=True), array(float, 2)
 
 
 @inner
@@ -62,13 +68,21 @@ def _signs(units: Four, mask: int) -> Lanes:
 
 
 @inner
-def _sow(stage: Any, terms: np.ndarray, angles: np.ndarray, units: Four, table: Pointer) -> None:
-    """Put the cosine and sine of each seed in the table."""
+def _sow(
+    stage: Any,
+    terms: np.ndarray,
+    angles: np.ndarray,
+    units: Four,
+    table: Pointer,
+    sums: Pointer,
+    known: Pointer,
+) -> None:
+    """Put each seed's cosine and sine in the table, unless its angle is the one `known` there."""
     bits, slots, values = stage.coset_bits, angles.shape[1], address(angles)
     a, b = (units[0] >> bits) * slots, (units[1] >> bits) * slots
     c, d = (units[2] >> bits) * slots, (units[3] >> bits) * slots
     for seed in range(stage.seeds):
-        store(table, 8 * seed, every(0.0))
+        store(sums, 4 * seed, every(0.0))
     for i in range(stage.first_term, stage.last_term):
         term = terms[i]
         angle, slot = every(term.factor), term.slot
@@ -78,11 +92,14 @@ def _sow(stage: Any, terms: np.ndarray, angles: np.ndarray, units: Four, table: 
             )
         if term.mask:
             angle = angle * _signs(units, term.mask)
-        store(table, 8 * term.seed, load(table, 8 * term.seed) + angle)
+        store(sums, 4 * term.seed, load(sums, 4 * term.seed) + angle)
     for seed in range(stage.seeds):
-        cosine, sine = cosine_and_sine(load(table, 8 * seed))
-        store(table, 8 * seed, cosine)
-        store(table, 8 * seed + 4, sine)
+        angle = load(sums, 4 * seed)
+        if differ(angle, load(known, 4 * seed)):
+            cosine, sine = cosine_and_sine(angle)
+            store(table, 8 * seed, cosine)
+            store(table, 8 * seed + 4, sine)
+            store(known, 4 * seed, angle)
 
 
 @inner
@@ -138,74 +155,11 @@ def _triple(op: Any, table: Pointer, sign: float, block: Pointer, size: int, sca
     scale = scale * (ca * cb * cc)
     # Pay early where the debt nears overflow.
     due = if_above(scale, 1e-30, every(1.0), scale)
-    da, db, dc, dd = unpack(due)
-    if da + db + dc + dd < 3.5:
+    if differ(due, every(1.0)):
         for j in range(2 * size):
             store(block, 4 * j, due * load(block, 4 * j))
         scale = scale / due
     return scale
-
-
-@entry
-def run(
-    stages: np.ndarray,
-    passes: np.ndarray,
-    doublings: np.ndarray,
-    terms: np.ndarray,
-    angles: np.ndarray,
-    states: np.ndarray,
-    costates: np.ndarray,
-    slopes: np.ndarray,
-    workspace: np.ndarray,
-    first: int,
-    stop: int,
-    part: int,
-    parts: int,
-) -> None:
-    """Run the stages from `first` up to `stop` on one part of the blocks of every row.
-
-    Forwards, `states` (rows, 2**n) must be 0 before stage 0. If `stop` is below `first` the stages
-    are undone, on `costates` too, and derivatives are added to `slopes` (rows, slots).
-    """
-    rows, width = states.shape
-    backwards = stop < first
-    for row in range(0, rows, 4):
-        for number in range(first, stop, -1 if backwards else 1):
-            stage = stages[number]
-            size, bits = stage.size, stage.coset_bits
-            # The gaps keep equal indices of the two vectors out of one cache set.
-            block = aligned(address(workspace))
-            coblock = shifted(block, 8 * size + 264)
-            table = shifted(coblock, 8 * size + 136)
-            sums = shifted(table, 8 * (stage.seeds + size))
-            last = (min(row + 4, rows) << bits) - 1
-            count = (last - (row << bits)) // 4 + 1
-            for k in range(count * part // parts, count * (part + 1) // parts):
-                u = (row << bits) + 4 * k
-                units = (u, min(u + 1, last), min(u + 2, last), min(u + 3, last))
-                starts = (
-                    _start(stage, u, width),
-                    _start(stage, units[1], width),
-                    _start(stage, units[2], width),
-                    _start(stage, units[3], width),
-                )
-                _sow(stage, terms, angles, units, table)
-                if number or backwards:
-                    _fetch(stage, address(states), starts, block)
-                else:
-                    for j in range(2 * size):
-                        store(block, 4 * j, every(0.0))
-                    store(block, 0, every(1.0))
-                if backwards:
-                    _fetch(stage, address(costates), starts, coblock)
-                    scale = _backward(stage, passes, doublings, table, block, coblock, sums)
-                    _reap(stage, terms, slopes, units, sums)
-                    if stage.first_trained >= stage.first_pass:
-                        continue
-                    _put_back(stage, address(costates), starts, coblock, scale)
-                else:
-                    scale = _forward(stage, passes, doublings, table, block)
-                _put_back(stage, address(states), starts, block, scale)
 
 
 @inner
@@ -255,7 +209,81 @@ def _backward(
     return scale
 
 
-@entry
+@entry(
+    *map(array, (STAGE, PASS, DOUBLING, TERM)),
+    _GIVEN,
+    _STATES,
+    _STATES,
+    _FOUND,
+    array(float),
+    *[types.int64] * 4,
+)
+def run(
+    stages: np.ndarray,
+    passes: np.ndarray,
+    doublings: np.ndarray,
+    terms: np.ndarray,
+    angles: np.ndarray,
+    states: np.ndarray,
+    costates: np.ndarray,
+    slopes: np.ndarray,
+    workspace: np.ndarray,
+    first: int,
+    stop: int,
+    part: int,
+    parts: int,
+) -> None:
+    """Run the stages from `first` up to `stop` on one part of the blocks of every row.
+
+    Forwards, `states` (rows, 2**n) must be 0 before stage 0. If `stop` is below `first` the stages
+    are undone, on `costates` too, and derivatives are added to `slopes` (rows, slots).
+    """
+    rows, width = states.shape
+    backwards = stop < first
+    for row in range(0, rows, 4):
+        for number in range(first, stop, -1 if backwards else 1):
+            stage = stages[number]
+            size, bits = stage.size, stage.coset_bits
+            # The gaps keep equal indices of the two vectors out of one cache set.
+            block = aligned(address(workspace))
+            coblock = shifted(block, 8 * size + 264)
+            table = shifted(coblock, 8 * size + 136)
+            sums = shifted(table, 8 * (stage.seeds + size))
+            known = shifted(sums, 4 * (stage.seeds + size))
+            if row == 0 or abs(stop - first) > 1:
+                for seed in range(stage.seeds):
+                    store(known, 4 * seed, every(np.nan))
+            last = (min(row + 4, rows) << bits) - 1
+            count = (last - (row << bits)) // 4 + 1
+            for k in range(count * part // parts, count * (part + 1) // parts):
+                u = (row << bits) + 4 * k
+                units = (u, min(u + 1, last), min(u + 2, last), min(u + 3, last))
+                starts = (
+                    _start(stage, u, width),
+                    _start(stage, units[1], width),
+                    _start(stage, units[2], width),
+                    _start(stage, units[3], width),
+                )
+                _sow(stage, terms, angles, units, table, sums, known)
+                if number or backwards:
+                    _fetch(stage, address(states), starts, block)
+                else:
+                    for j in range(2 * size):
+                        store(block, 4 * j, every(0.0))
+                    store(block, 0, every(1.0))
+                if backwards:
+                    _fetch(stage, address(costates), starts, coblock)
+                    scale = _backward(stage, passes, doublings, table, block, coblock, sums)
+                    _reap(stage, terms, slopes, units, sums)
+                    if stage.first_trained >= stage.first_pass:
+                        continue
+                    _put_back(stage, address(costates), starts, coblock, scale)
+                else:
+                    scale = _forward(stage, passes, doublings, table, block)
+                _put_back(stage, address(states), starts, block, scale)
+
+
+@entry(_STATES, _FOUND)
 def measure(states: np.ndarray, probabilities: np.ndarray) -> None:
     """Sum |amplitude|² over each run of amplitudes that shares its highest bits."""
     source, out = address(states), address(probabilities)
@@ -271,7 +299,7 @@ def measure(states: np.ndarray, probabilities: np.ndarray) -> None:
             out[i] = (a + b) + (c + d)
 
 
-@entry
+@entry(_STATES, _GIVEN, _STATES)
 def weigh(states: np.ndarray, cotangent: np.ndarray, costates: np.ndarray) -> None:
     """The derivative of Σ cotangent · probabilities in the states: the transpose of `measure`."""
     source, weights, out = address(states), address(cotangent), address(costates)

@@ -7,17 +7,18 @@ time to compile. LLVM maps them to whatever registers the processor has.
 import hashlib
 import operator
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import from_dtype, njit, types
 from numba.core import cgutils
 from numba.core.typing.templates import infer_global, make_concrete_template
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from qmlbench.backends.native.program import LANES
+from qmlbench.core.jit import compiled
 
 Lanes = Any
 Pointer = Any
@@ -25,21 +26,27 @@ Pointer = Any
 
 _DOUBLE, _INT = ir.DoubleType(), ir.IntType(32)
 _VECTOR, _PAIR = ir.VectorType(_DOUBLE, LANES), ir.VectorType(_DOUBLE, 2)
-_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_OPTIONS = {"no_cfunc_wrapper": True, "_nrt": False}
 _SOURCES = b"".join(Path(__file__).with_stem(name).read_bytes() for name in ("lanes", "passes"))
 
-inner = njit(no_cpython_wrapper=True, **_OPTIONS)
+inner = njit(error_model="numpy", no_cpython_wrapper=True, **_OPTIONS)
 """Marks a function that only compiled code calls."""
 
 
-def entry(function: Callable) -> Callable:
-    """Marks a function that Python calls. It releases the GIL, and is cached on disk."""
-    # Numba watches only the function's own file; the name makes it see edits to what it calls.
-    function.__qualname__ += "_" + hashlib.sha256(_SOURCES).hexdigest()[:12]
-    compiled = njit(nogil=True, **_OPTIONS)(function)
-    with suppress(RuntimeError):  # No folder is writable, so each process compiles for itself.
-        compiled.enable_caching()
-    return compiled
+def entry(*signature: Any) -> Callable[[Callable], Callable]:
+    """Marks a function that Python calls, with arguments of these types."""
+
+    def decorate(function: Callable) -> Callable:
+        # Numba's cache watches one file; the name makes it see edits to what the function calls.
+        function.__qualname__ += "_" + hashlib.sha256(_SOURCES).hexdigest()[:12]
+        return compiled(signature, **_OPTIONS)(function)
+
+    return decorate
+
+
+def array(dtype: Any, dimensions: int = 1, readonly: bool = False) -> Any:
+    """The type of a contiguous array. One that may be read-only is never written."""
+    return types.Array(from_dtype(np.dtype(dtype)), dimensions, "C", readonly)
 
 
 class _LanesType(types.Type):
@@ -105,14 +112,14 @@ def _primitive(result: Any, *kinds: Any) -> Callable[[Callable], Any]:
 
 
 @intrinsic
-def address(typing: Any, array: Any) -> Any:
+def address(typing: Any, kind: Any) -> Any:
     """The first float of a contiguous array."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(array)(context, builder, arguments[0]).data
+        data = context.make_array(kind)(context, builder, arguments[0]).data
         return builder.bitcast(data, _DOUBLE.as_pointer())
 
-    return _pointer(array), emit
+    return _pointer(kind), emit
 
 
 @_primitive(_pointer, _pointer, types.int64)
@@ -167,6 +174,13 @@ def if_above(builder: Any, vector: Any, limit: Any, then: Any, otherwise: Any) -
     """`then` in the lanes where |vector| > limit, and `otherwise` in the rest."""
     size = _call(builder, "llvm.fabs.v4f64", vector)
     return builder.select(builder.fcmp_ordered(">", size, _widen(builder, limit)), then, otherwise)
+
+
+@_primitive(types.boolean, _lanes, _lanes)
+def differ(builder: Any, a: Any, b: Any) -> Any:
+    """Whether any lane does."""
+    flags = builder.bitcast(builder.fcmp_unordered("!=", a, b), ir.IntType(LANES))
+    return builder.icmp_unsigned("!=", flags, flags.type(0))
 
 
 @_primitive(types.UniTuple(_lanes, 2), _pointer, *[types.int64] * LANES)

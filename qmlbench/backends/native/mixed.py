@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from qmlbench.backends.native.channels import SWAPS, TURN, compile_noisy
+from qmlbench.backends.native.channels import LINK, OPERATION, STAGE, SWAPS, TURN, compile_noisy
 from qmlbench.backends.native.lanes import (
     Pointer,
     address,
     aligned,
+    array,
     entry,
     every,
     inner,
@@ -23,8 +24,9 @@ from qmlbench.backends.native.lanes import (
     unpack,
 )
 from qmlbench.backends.native.passes import cosine_and_sine
-from qmlbench.backends.native.pure import by_rows, checked
+from qmlbench.backends.native.pure import checked, row_jobs
 from qmlbench.backends.outcomes import per_bit
+from qmlbench.backends.threads import for_each
 from qmlbench.circuits.template import Template
 
 
@@ -73,7 +75,8 @@ def _simulate(
     def work(rows: slice) -> None:
         _run(*code, SWAPS, angles[rows], start, result[rows], np.empty(size))
 
-    by_rows(work, len(angles), cost=(len(code[1]) + 4) * (4**n // 8 + 10), width=4**n)
+    cost = (len(code[1]) + 4) * (4**n // 8 + 10)
+    for_each(work, row_jobs(len(angles), cost=cost, width=4**n))
     return result
 
 
@@ -144,7 +147,14 @@ def _couple(op: Any, swaps: np.ndarray, state: Pointer) -> None:
                 break
 
 
-@entry
+@entry(
+    *map(array, (STAGE, OPERATION, LINK)),
+    array(int, 3),
+    array(float, 2, readonly=True),
+    array(float),
+    array(float, 2),
+    array(float),
+)
 def _run(
     stages: np.ndarray,
     operations: np.ndarray,

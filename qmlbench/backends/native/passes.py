@@ -19,10 +19,20 @@ from qmlbench.backends.native.lanes import (
     trailing_zeros,
 )
 
-_SINE = tuple((-1) ** k / factorial(2 * k + 1) for k in range(10, -1, -1))
-_COSINE = tuple((-1) ** k / factorial(2 * k) for k in range(10, -1, -1))
+_SINE = tuple((-1) ** k / factorial(2 * k + 1) for k in range(11))
+_COSINE = tuple((-1) ** k / factorial(2 * k) for k in range(11))
 # π in three parts. The first two are short, so their multiples are exact.
 _PI = (3.1415926534682512, 1.2154201012607932e-10, 4.044532497591901e-21)
+
+
+@inner
+def _series(c: tuple, x: Lanes) -> Lanes:
+    """A polynomial in Estrin's order, whose products do not wait for one another."""
+    x2 = x * x
+    x4 = x2 * x2
+    middle = (c[3] + c[4] * x) + (c[5] + c[6] * x) * x2
+    high = (c[7] + c[8] * x) + (c[9] + c[10] * x) * x2
+    return c[0] + x * ((c[1] + c[2] * x) + (middle + high * x4) * x2)
 
 
 @inner
@@ -31,10 +41,7 @@ def cosine_and_sine(angle: Lanes) -> tuple[Lanes, Lanes]:
     rest = angle - turns * _PI[0] - turns * _PI[1] - turns * _PI[2]
     # Past 1e15 neighbouring floats are a radian apart, so any rotation is as right as another.
     rest = if_above(rest, 1.6, every(0.0), rest)
-    square, cosine, sine = rest * rest, every(0.0), every(0.0)
-    for k in range(11):
-        cosine = cosine * square + _COSINE[k]
-        sine = sine * square + _SINE[k]
+    cosine, sine = _series(_COSINE, rest * rest), _series(_SINE, rest * rest)
     sign = if_above(turns - 2.0 * nearest(turns * 0.5), 0.5, every(-1.0), every(1.0))
     # Never exactly 0, because a triple divides by it.
     return sign * cosine + 1e-30, sign * sine * rest

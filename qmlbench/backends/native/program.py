@@ -26,7 +26,7 @@ UNIT = 0
 
 
 def record(numbers: str, **others: tuple | type) -> np.dtype:
-    return np.dtype([*((name, np.int64) for name in numbers.split()), *others.items()])
+    return np.dtype([*((name, np.int64) for name in numbers.split()), *others.items()], align=True)
 
 
 STEPS = 16
@@ -52,8 +52,12 @@ TERM = record("seed slot mask", factor=np.float64)
 class Program(NamedTuple):
     code: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
     """Stages, passes, doublings and terms."""
-    stages: range
-    trained_stages: range
+    forwards: range
+    """The stages to run."""
+    backwards: range
+    """The stages to undo for a gradient."""
+    width: int
+    outcomes: int
     workspace: int
     """Floats of scratch memory that a thread needs."""
     cost: int
@@ -74,7 +78,7 @@ def compile_template(
     writer = _Writer(set(range(template.num_slots) if trained is None else trained))
     for span, members in _stages(groups, n if n <= WHOLE_QUBITS else BLOCK_QUBITS):
         writer.add_stage(span, members, origin)
-    return writer.program()
+    return writer.program(2**n, 2 ** len(measured or ()))
 
 
 def _stages(groups: list[Group], width: int) -> Iterator[tuple[list[int], list[Group]]]:
@@ -113,18 +117,16 @@ class _Writer:
         self.reached: list[int] = []  # spans every index whose value may be other than 0
         self.workspace, self.cost = 0, 1
 
-    def program(self) -> Program:
+    def program(self, width: int, outcomes: int) -> Program:
         records = zip(
             (self.stages, self.passes, self.doublings, self.terms),
             (STAGE, PASS, DOUBLING, TERM),
             strict=True,
         )
         stages, passes, doublings, terms = (np.array(rows, dtype) for rows, dtype in records)
-        order = range(len(stages))
+        code, order = (stages, passes, doublings, terms), range(len(stages))
         trained = order[np.count_nonzero(stages["first_trained"] == stages["last_pass"]) :]
-        return Program(
-            (stages, passes, doublings, terms), order, trained, self.workspace, self.cost
-        )
+        return Program(code, order, trained[::-1], width, outcomes, self.workspace, self.cost)
 
     def add_stage(self, span: list[int], groups: list[Group], origin: int) -> None:
         for vector in self.reached:
@@ -150,7 +152,7 @@ class _Writer:
                 _padded([vector >> 1 for vector in self.cosets], 40),
             )
         )
-        self.workspace = max(self.workspace, LANES * (7 * 2 ** len(span) + 3 * self.scratch) + 1024)
+        self.workspace = max(self.workspace, LANES * (7 * 2 ** len(span) + 4 * self.scratch) + 1024)
 
     def _add_pass(self, groups: list[Group]) -> None:
         directions = [group.direction for group in groups]
@@ -211,7 +213,7 @@ class _Writer:
 
     def _offset(self, vector: int) -> int:
         """A vector of the block's span as an offset into the block's copy, in floats."""
-        if vector and not self.cosets and self.block[-1] < 1 << len(self.block):
+        if self.block[-1] < 1 << len(self.block):
             return LANES * vector
         bits = (vector >> member.bit_length() - 1 & 1 for member in self.block)
         return LANES * sum(bit << i for i, bit in enumerate(bits))

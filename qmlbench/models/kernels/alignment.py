@@ -19,7 +19,7 @@ from qmlbench.models.kernels.projected import ProjectedKernel, gaussian
 from qmlbench.models.kernels.reductions import local_paulis
 
 if TYPE_CHECKING:
-    from qmlbench.circuits.binding import Binding
+    from qmlbench.circuits.expressions import Binding
     from qmlbench.circuits.template import Template
     from qmlbench.models.training.loop import Trained
     from qmlbench.models.training.settings import Training

@@ -18,7 +18,7 @@ from qmlbench.models.variational.heads import Head
 from qmlbench.models.variational.observables import Measurement, Observable, plan_measurements
 
 if TYPE_CHECKING:
-    from qmlbench.circuits.binding import Binding
+    from qmlbench.circuits.expressions import Binding
 
 _CHUNK_NUMBERS = 2**24  # angles and probabilities held at once while predicting
 

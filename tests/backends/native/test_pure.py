@@ -93,7 +93,9 @@ def test_wide_gradient_agrees_with_a_finite_difference():
 
 
 def test_states_past_the_memory_allowance_are_simulated_again(monkeypatch):
+    monkeypatch.setattr(pure, "_JOB_NUMBERS", 1)
     _, template, angles = random_case(4)
+    angles = np.tile(angles, (9, 1))
     cotangent = np.tile([1.0, -1.0], (len(angles), 1))
     kept = native.adjoint(template, angles, [0])[1](cotangent)
     monkeypatch.setattr(pure, "KEPT_BYTES", 0)
@@ -186,10 +188,8 @@ def test_a_forked_worker_can_use_threads_after_its_parent_has(monkeypatch):
 
 def test_a_second_process_compiles_nothing(tmp_path):
     code = """
-import numpy as np
 from qmlbench.backends.native import interpreter
-interpreter.measure(np.ones((1, 2), complex), np.empty((1, 2)))
-print(len(interpreter.measure.stats.cache_misses))
+print(len(interpreter.run.stats.cache_misses))
 """
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     misses = [subprocess.check_output([sys.executable, "-c", code], env=environment) for _ in "12"]

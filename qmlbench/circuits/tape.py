@@ -1,0 +1,148 @@
+"""The compiled loops that evaluate and differentiate angle expressions, 32 rows at a time.
+
+`code` has a row for each node: its operation's place in `expressions.OPERATIONS`, two operands,
+and whether its derivative is wanted. A leaf's operand counts constants, weights or columns.
+"""
+
+import math
+
+import numpy as np
+from numba import njit, types
+
+from qmlbench.core.jit import compiled
+
+CONSTANT, WEIGHT, COLUMN, ADD, SUB, MUL, DIV, POW = range(8)
+SIN, COS, TAN, ASIN, ACOS, ATAN, EXP, LOG, ABS, SIGN = range(8, 18)
+
+_ROWS = 32
+_OPTIONS = {"no_cfunc_wrapper": True, "_nrt": False}
+_inner = njit(error_model="numpy", no_cpython_wrapper=True, **_OPTIONS)
+_I1, _I2, _F1, _F2 = (
+    types.Array(kind, dimensions, "C", readonly=True)
+    for kind in (types.int64, types.float64)
+    for dimensions in (1, 2)
+)
+_INPUTS, _OUT = (_I2, _F1, _I1, _F1, _F2), types.float64[:, ::1]
+
+
+@_inner
+def _apply(op: int, a: float, b: float) -> tuple[float, float, float]:
+    """The value, and its derivatives in `a` and `b`."""
+    if op == DIV:
+        return a / b, 1 / b, -a / b / b
+    if op == POW:
+        return a**b, b * a ** (b - 1), a**b * math.log(a) if a else 0.0
+    if op == SIN:
+        return math.sin(a), math.cos(a), 0.0
+    if op == COS:
+        return math.cos(a), -math.sin(a), 0.0
+    if op == TAN:
+        return math.tan(a), 1 + math.tan(a) * math.tan(a), 0.0
+    if op == ASIN:
+        return math.asin(a), 1 / math.sqrt(1 - a * a), 0.0
+    if op == ACOS:
+        return math.acos(a), -1 / math.sqrt(1 - a * a), 0.0
+    if op == ATAN:
+        return math.atan(a), 1 / (1 + a * a), 0.0
+    if op == EXP:
+        return math.exp(a), math.exp(a), 0.0
+    if op == LOG:
+        return math.log(a), 1 / a, 0.0
+    sign = np.sign(a)
+    return (abs(a), sign, 0.0) if op == ABS else (sign, 0.0, 0.0)
+
+
+@_inner
+def _fill(
+    code: np.ndarray,
+    constants: np.ndarray,
+    weights: np.ndarray,
+    data: np.ndarray,
+    first: int,
+    table: np.ndarray,
+) -> None:
+    """The value of every node, for the rows from `first`. The last row fills any spare room."""
+    for i in range(len(code)):
+        op, a, b = code[i, 0], np.uint64(code[i, 1]), np.uint64(code[i, 2])
+        if op <= WEIGHT:
+            value = weights[a] if op == WEIGHT else constants[a]
+            for j in range(_ROWS):
+                table[i, j] = value
+        elif op == COLUMN:
+            for j in range(_ROWS):
+                table[i, j] = data[min(first + j, len(data) - 1), a]
+        elif op == MUL:
+            for j in range(_ROWS):
+                table[i, j] = table[a, j] * table[b, j]
+        elif op <= SUB:
+            sign = 1.0 if op == ADD else -1.0
+            for j in range(_ROWS):
+                table[i, j] = table[a, j] + sign * table[b, j]
+        else:
+            for j in range(min(_ROWS, len(data) - first)):
+                table[i, j] = _apply(op, table[a, j], table[b, j])[0]
+
+
+@compiled((*_INPUTS, _OUT, _OUT), **_OPTIONS)
+def evaluate(
+    code: np.ndarray,
+    constants: np.ndarray,
+    outputs: np.ndarray,
+    weights: np.ndarray,
+    data: np.ndarray,
+    table: np.ndarray,
+    angles: np.ndarray,
+) -> None:
+    """Fill `angles` (rows, outputs), with `table` (nodes, 32) as scratch."""
+    for first in range(0, len(data), _ROWS):
+        _fill(code, constants, weights, data, first, table)
+        for j in range(min(_ROWS, len(data) - first)):
+            for slot in range(len(outputs)):
+                angles[first + j, slot] = table[np.uint64(outputs[slot]), j]
+
+
+@compiled((*_INPUTS, _F2, _OUT, types.float64[::1], _OUT), **_OPTIONS)
+def pull_back(
+    code: np.ndarray,
+    constants: np.ndarray,
+    outputs: np.ndarray,
+    weights: np.ndarray,
+    data: np.ndarray,
+    cotangent: np.ndarray,
+    table: np.ndarray,
+    by_weights: np.ndarray,
+    by_data: np.ndarray,
+) -> None:
+    """Add the wanted derivatives to `by_weights` and `by_data`. `table` is (2 nodes, 32)."""
+    nodes = np.uint64(len(code))
+    for first in range(0, len(data), _ROWS):
+        count = min(_ROWS, len(data) - first)
+        _fill(code, constants, weights, data, first, table)
+        for i in range(len(code), 2 * len(code)):
+            for j in range(_ROWS):
+                table[i, j] = 0.0
+        for j in range(count):
+            for slot in range(len(outputs)):
+                table[nodes + np.uint64(outputs[slot]), j] += cotangent[first + j, slot]
+        for i in range(len(code) - 1, -1, -1):
+            op, a, b = code[i, 0], np.uint64(code[i, 1]), np.uint64(code[i, 2])
+            if not code[i, 3]:
+                continue
+            total = 0.0
+            for j in range(count):
+                slope = table[nodes + np.uint64(i), j]
+                if op == WEIGHT:
+                    total += slope
+                elif op == COLUMN:
+                    by_data[first + j, a] += slope
+                else:
+                    if op == MUL:
+                        by_a, by_b = table[b, j], table[a, j]
+                    elif op <= SUB:
+                        by_a, by_b = 1.0, 1.0 if op == ADD else -1.0
+                    else:
+                        _, by_a, by_b = _apply(op, table[a, j], table[b, j])
+                    table[nodes + a, j] += slope * by_a
+                    table[nodes + b, j] += slope * by_b
+            if op == WEIGHT:
+                by_weights[a] += total

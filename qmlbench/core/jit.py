@@ -1,0 +1,24 @@
+"""Compiling with Numba on import, where the meters do not count it."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from numba import njit
+
+from qmlbench.core.ledger import unmetered
+
+
+def compiled(signature: Any, **options: Any) -> Callable[[Callable], Callable]:
+    """Compile for these types alone, or load from Numba's cache. Calls release the GIL."""
+
+    def decorate(function: Callable) -> Callable:
+        dispatcher = njit(error_model="numpy", nogil=True, **options)(function)
+        with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
+            dispatcher.enable_caching()
+        with unmetered():
+            dispatcher.compile(signature)
+        dispatcher.disable_compile()
+        return dispatcher
+
+    return decorate
