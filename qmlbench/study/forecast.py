@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
+from typing import Any
 
 from qmlbench.core.errors import InputError
 from qmlbench.core.ledger import Ledger
@@ -70,14 +71,27 @@ class Forecaster:
             memory += 8 * budget.train_size * columns
 
         # Any trial may win, so the refit and the predictions are those of the dearest.
-        winner = max(range(len(trials)), key=lambda i: _weight(loads[i]))
-        parts = [*(load.measure for load in measured.values()), loads[winner].fit]
-        parts.append(loads[winner].predict)
-        if data.validation_rows:
-            parts.append(trials[winner].model.workload(run, data.validation_rows).predict)
+        def predicting(i: int, rows: int) -> Ledger:
+            return trials[i].model.workload(run, rows).predict if rows else Ledger()
+
+        def refit(i: int) -> list[Ledger]:
+            return [loads[i].fit, loads[i].predict, predicting(i, data.validation_rows)]
+
+        def dearness(i: int) -> float:
+            if not contender.paid:
+                return _weight(loads[i])
+            paid: Any = contender.backend  # task fees can make fewer circuits cost more
+            return sum(paid.quote(paid.billed(part)).usd for part in refit(i))
+
+        winner = max(range(len(trials)), key=dearness)
+        parts = [*(load.measure for load in measured.values()), *refit(winner)]
         tuned = len(trials) > 1 or not data.validation_rows
         folds = contender.settings.folds if tuned else 0
-        parts += [load.fit * folds for load in loads]
+        for i, load in enumerate(loads if folds else ()):
+            parts.append(load.fit * folds)
+            if trials[i].measurement is None and load.predict.circuits:
+                # Each row is held out once, and every further fold may add a task.
+                parts += [predicting(i, budget.train_size), predicting(i, 1) * (folds - 1)]
         if backend := contender.backend:
             if backend.noise:
                 for batch in {batch for part in parts for batch in part.batches}:

@@ -134,6 +134,11 @@ class Planner:
                 cost = price(
                     sampled.ledger, self.study.settings.pricing, mode="hardware", device=device
                 )
+            certain = total.certain
+            if contender.paid:  # real money follows the backend's prices, whatever `pricing` says
+                paid: Any = contender.backend
+                cost["tasks"], cost["qpu_usd"], is_bound = paid.quote(sampled.ledger)
+                certain &= is_bound
             rows.append(
                 {
                     "model": name,
@@ -142,7 +147,7 @@ class Planner:
                     "shots": total.ledger.shots,
                     "tasks": cost["tasks"] if sampled.ledger.circuits else None,
                     "usd": cost["qpu_usd"] if sampled.ledger.circuits else None,
-                    "certain": total.certain,
+                    "certain": certain,
                     "memory_mb": BASE_MEMORY_MB + (total.memory_bytes >> 20),
                 }
             )

@@ -111,7 +111,7 @@ class Study:
             if not isinstance(model.backend, str):
                 if name in self.settings.backends:
                     raise InputError(f"{name!r} names another backend too. Rename one of them.")
-                return name, _named(BACKENDS.parse(model.backend), name)
+                return name, self._named(BACKENDS.parse(model.backend), name)
             if (kind := model.backend.strip().lower()) not in BACKENDS.homes:
                 known = [*self.settings.backends, *BACKENDS.homes]
                 raise InputError(f"unknown backend {kind!r}. {suggest(kind, known)}")
@@ -153,7 +153,18 @@ class Study:
 
     def _declared_backend(self, name: str) -> BackendSpec:
         with self._entry("backends", name):
-            return _named(BACKENDS.parse(self.settings.backends[name]), name)
+            return self._named(BACKENDS.parse(self.settings.backends[name]), name)
+
+    def _named(self, backend: BackendSpec, name: str) -> BackendSpec:
+        """A paid backend counts its spending under its name, and under any that is now unused."""
+        if not backend.paid:
+            return backend
+        models = self.settings.models.items()
+        inline = [
+            k for k, m in models if isinstance(m, dict) and isinstance(m.get("backend"), dict)
+        ]
+        others = [key for key in (*self.settings.backends, *inline) if key != name]
+        return backend.model_copy(update={"name": name, "others": others})
 
     @contextmanager
     def _entry(self, group: str, name: str) -> Iterator[None]:
@@ -172,8 +183,3 @@ def _family(key: str, entry: Any) -> list[tuple[str, Any]]:
         if field.lower() == "features" and isinstance(widths, list) and widths:
             return [(f"{key}_{width}", {**entry, field: width}) for width in widths]
     return [(key, entry)]
-
-
-def _named(backend: BackendSpec, name: str) -> BackendSpec:
-    """A paid backend counts its spending under its name."""
-    return backend.model_copy(update={"name": name}) if backend.paid else backend

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from math import ceil
 from typing import Any
 
 from qmlbench.core.errors import NotMeasured
@@ -18,8 +19,12 @@ class Account:
     backend: str
     cap: float | None
     spent: float  # queued tasks included
-    to_buy: float  # at most
+    needed: float  # at most
     to_buy_by_model: dict[str, float]
+
+    @property
+    def to_buy(self) -> float:
+        return _up_to_a_cent(self.needed)
 
     def refusal(self) -> str | None:
         """Why the study may not start, if it may not."""
@@ -30,7 +35,7 @@ class Account:
                 f"backends.{self.backend}: this study would spend up to ${self.to_buy:,.2f}, and "
                 "nothing is submitted without a cap. Set `max_spend_usd` to approve it."
             )
-        if round(self.spent + self.to_buy, 6) <= self.cap:
+        if round(self.spent + self.needed, 9) <= self.cap:
             return None
         return (
             f"backends.{self.backend}: ${self.spent:,.2f} is spent and the study may need "
@@ -54,12 +59,16 @@ def accounts(plan: Plan) -> list[Account]:
     found = []
     for name, by_model in wanted.items():
         backend: Any = study.backends[name]
-        to_buy = sum(by_model.values())
-        to_buy += backend.quote(backend.overhead()).usd if to_buy else 0
-        found.append(
-            Account(name, backend.max_spend_usd, backend.spent_usd(), to_buy, {**by_model})
-        )
+        needed = round(sum(by_model.values()), 12)
+        needed += backend.quote(backend.overhead()).usd if needed else 0
+        shares = {model: _up_to_a_cent(usd) for model, usd in by_model.items()}
+        found.append(Account(name, backend.max_spend_usd, backend.spent_usd(), needed, shares))
     return found
+
+
+def _up_to_a_cent(usd: float) -> float:
+    """So that a printed bound is enough as a cap."""
+    return ceil(round(100 * usd, 6)) / 100
 
 
 def _to_buy(contender: Contender, subject: Subject) -> float:

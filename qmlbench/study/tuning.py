@@ -58,17 +58,18 @@ class TunedRun:
         self.train = rows.train[: budget.train_size]
         self.y = subject.data.y[self.train]
         self._inputs: dict[str, np.ndarray] = {}
-        self._measured: tuple[str, Piece] | None = None  # only the last: they can be large
+        self._measured: dict[str, Piece] = {}
 
     def measure_all(self) -> None:
         """Run and store the label-free circuits of every trial."""
-        for trial in {trial.measurement: trial for trial in self.search.trials}.values():
+        # In the order of `_tune`, so that a replay comes to whatever is waiting in a queue.
+        for _, trial in sorted({t.measurement or "": t for t in self.search.trials}.items()):
             try:
                 with _model_code():
                     self._measurement(trial)
             except ModelFailed:
                 pass  # `result` meets the same failure, and reports it
-        self._measured = None
+        self._measured = {}
 
     def rehearse(self, *, fit: bool) -> None:
         """Go through the first trial on a few rows, and keep nothing."""
@@ -86,7 +87,7 @@ class TunedRun:
         key = self.contender.runs_key(self.subject, self.search)
         path = self._path(self.contender.stage, key, "-diagnosed" * self.diagnose)
         piece = stored(path, lambda: self._compute(workers))
-        self._measured, self._inputs = None, {}
+        self._measured, self._inputs = {}, {}
         return piece
 
     def _compute(self, workers: int) -> Piece:
@@ -218,11 +219,12 @@ class TunedRun:
                 measured = trial.model.measure(self.run, X)
             return Piece(meter.ledger.to_json(), np.empty(0) if measured is None else measured)
 
-        if self._measured is None or self._measured[0] != trial.measurement:
-            self._measured = None
+        if trial.measurement not in self._measured:
+            if self.keep:  # they can be large, and are on disk; a replay must not meter one twice
+                self._measured = {}
             key = self.contender.measurement_key(self.subject, trial.measurement)
-            self._measured = trial.measurement, stored(self._path("circuits", key), measure)
-        piece = self._measured[1]
+            self._measured[trial.measurement] = stored(self._path("circuits", key), measure)
+        piece = self._measured[trial.measurement]
         return piece.array if piece.array.size else None, Ledger.from_json(piece.facts)
 
     def _path(self, stage: str, key: str, suffix: str = "") -> Path | None:

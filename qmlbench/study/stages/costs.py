@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from io import BytesIO
 from itertools import groupby
 from pathlib import Path
+from textwrap import fill, indent
 from typing import Any
 
 import numpy as np
@@ -34,7 +35,10 @@ def run(plan: Plan, job: Job, threads: int) -> None:
         _clear(plan.report)
         _write_tables(plan, plan.report / "tables")
         answers = headlines(read_tables(plan.report / "tables"))
-        summary = "".join(f"{' '.join(sentences[:2])}\n\n" for sentences in answers.values())
+        summary = "".join(
+            f"{dataset}\n{indent(fill(' '.join(sentences[:2]), 96), '  ')}\n\n"
+            for dataset, sentences in answers.items()
+        )
         Path(job.output).write_text(summary, "utf-8")
 
 
@@ -68,9 +72,10 @@ def _write_tables(plan: Plan, folder: Path) -> None:
         for row in paid:
             estimate = {key: row[key] for key in ("model", "usd", "certain")}
             rows["estimates"].append(estimate | {"backend": plan.models[row["model"]]["backend"]})
-        for name, backend in study.backends.items():
-            if backend.paid:
-                rows["spend"] += [{"backend": name} | task for task in backend.spend()]
+        backends: dict[str, Any] = {name: b for name, b in study.backends.items() if b.paid}
+        # By id, since a renamed backend's tasks count against every backend on their device.
+        tasks = {t["id"]: {"backend": name} | t for name, b in backends.items() for t in b.spend()}
+        rows["spend"] = list(tasks.values())
 
     def losses_of(dataset: str) -> pd.DataFrame:
         path, only = folder / "predictions.parquet", [("dataset", "=", dataset)]

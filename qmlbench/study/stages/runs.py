@@ -1,11 +1,12 @@
 """The `circuits`, `fit` and `baselines` stages: one model's runs on some datasets."""
 
 import logging
+import multiprocessing
 import sys
 import time
 import warnings
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
@@ -14,6 +15,7 @@ from typing import TypeVar
 import sklearn
 from sklearn.exceptions import ConvergenceWarning
 
+from qmlbench.core.errors import RunStopped
 from qmlbench.core.files import write_atomically
 from qmlbench.core.parallel import spread
 from qmlbench.datasets import Data
@@ -25,6 +27,7 @@ from qmlbench.study.stages.planned import check_files, planned_study
 from qmlbench.study.tuning import TunedRun, runs_of
 
 PROGRESS_SECONDS = 15
+PAID_WORKERS = 8  # they mostly sleep, and their runs wait in the device's queue together
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -45,9 +48,10 @@ def run(plan: Plan, job: Job, threads: int) -> None:
         runs += runs_of(contender, Subject(name, study.dataset(name), data, planned["key"]))
     if not contender.paid:
         _warm_up(runs[0], job.stage)
+    each = _spread_paid if contender.paid else spread
 
     if job.stage == "circuits":
-        measured = spread(lambda i: runs[i].measure_all(), range(len(runs)), threads)
+        measured = each(lambda i: runs[i].measure_all(), range(len(runs)), threads)
         list(_with_progress(measured, len(runs), job))
         with write_atomically(Path(job.output)) as file:
             file.write("".join(f"{folder}\n" for folder in job.pieces).encode())
@@ -55,8 +59,24 @@ def run(plan: Plan, job: Job, threads: int) -> None:
 
     # With too few runs to keep the workers busy, they share each run's trials instead.
     across, within = (threads, 1) if len(runs) >= 3 * threads else (1, threads)
-    results = spread(lambda i: runs[i].result(within), range(len(runs)), across)
+    results = each(lambda i: runs[i].result(within), range(len(runs)), across)
     _gather(job, runs, _with_progress(results, len(runs), job))
+
+
+def _spread_paid(work: Callable[[int], T], items: range, workers: int) -> Iterator[T]:
+    """Like `spread`, but once a run has stopped no other starts buying."""
+    stopped = multiprocessing.get_context("fork").Event()
+
+    def unless_stopped(item: int) -> T:
+        if stopped.is_set():
+            raise RunStopped("another of its runs stopped.")
+        try:
+            return work(item)
+        except BaseException:
+            stopped.set()
+            raise
+
+    return spread(unless_stopped, items, max(workers, PAID_WORKERS))
 
 
 def _warm_up(tuned: TunedRun, stage: str) -> None:
