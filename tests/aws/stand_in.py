@@ -109,10 +109,10 @@ class StandIn:
         """Dollars owed, were every queued task to run."""
         return sum(task.usd for task in self.tasks.values())
 
-    def drain(self):
-        """Run the queue, as the device does while nobody is watching."""
+    def drain(self, first=None):
+        """Run the queue or its first tasks, as the device does while nobody is watching."""
         with self._lock:
-            for task in self.tasks.values():
+            for task in list(self.tasks.values())[:first]:
                 self._run(task)
 
     def _serve(self, environ, start):
@@ -338,8 +338,9 @@ def result_files(task, results, behaviour):
     """A task's S3 folder, by path, laid out as the SDK reads it."""
     about = {"id": task.arn, "deviceId": task.request["deviceArn"]}
     if _kind(task) == PROGRAM:
-        timing = {"simulatorMetadata": {"executionDuration": behaviour.milliseconds}}
-        more = {"taskMetadata": about | {"shots": task.shots}, "additionalMetadata": timing}
+        extra = {"action": json.loads(task.request["action"])}
+        extra["simulatorMetadata"] = {"executionDuration": behaviour.milliseconds}
+        more = {"taskMetadata": about | {"shots": task.shots}, "additionalMetadata": extra}
         single = _schema("gate_model_task_result", **results[0], **more)
         return {} if task.status == "FAILED" else {"results.json": single}
 

@@ -59,7 +59,7 @@ class BraketAws(BackendSpec):
     name: str = "braket_aws"
     """The backend's name in that study. Set for you."""
     others: list[str] = []
-    """The names that the study's other backends can have. Set for you."""
+    """The names of the study's other backends. Set for you."""
 
     unkeyed: ClassVar[set[str]] = set(__annotations__) - {"paid", "unkeyed", "device", "store"}
 
