@@ -57,7 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--data", type=Path, help="Your table: CSV, TSV, xlsx, Parquet or NumPy.")
     parser.add_argument("--label", help="The column to predict, by name or position (-1 is last).")
     parser.add_argument("--task", choices=["classification", "regression"], help="If in doubt.")
-    parser.add_argument("--encoding", help="The table's text encoding, if it is not Unicode.")
+    parser.add_argument("--encoding", help="The table's text encoding, such as shift_jis.")
     parser.add_argument("--decimal", choices=[".", ","], help="Its decimal mark, if ambiguous.")
 
 

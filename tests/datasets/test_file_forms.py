@@ -68,15 +68,15 @@ def test_text_forms(load_text, form, label):
     assert_is_the_table(load_text(FORMS[form], label=label))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-32"])
-def test_unicode_needs_no_setting(load_text, encoding):
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252"])
+def test_usual_encodings_need_no_setting(load_text, encoding):
     assert_is_the_table(load_text(TEXT, "TABLE.CSV", saved_as=encoding))
 
 
-def test_a_code_page_is_asked_for_and_not_guessed(load_text):
-    with pytest.raises(InputError, match=r"table.csv: .*`encoding`.*cp1252"):
-        load_text(TEXT, saved_as="cp1252")
-    assert_is_the_table(load_text(TEXT, saved_as="cp1252", encoding="cp1252"))
+def test_another_encoding_can_be_named(load_text):
+    with pytest.raises(InputError, match=r"table.csv: .*`encoding`"):
+        load_text(TEXT, saved_as="cp850", encoding="utf-8")
+    assert_is_the_table(load_text(TEXT, saved_as="cp850", encoding="cp850"))
 
 
 @pytest.mark.parametrize("header", [None, False])

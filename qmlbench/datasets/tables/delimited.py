@@ -1,7 +1,6 @@
 """Text files whose fields are parted by commas, semicolons, tabs, bars or spaces."""
 
 import csv
-import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -10,19 +9,25 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO
 
+import chardet
+
 from qmlbench.core.errors import InputError
 from qmlbench.datasets.tables.layout import HEAD_ROWS, Record, find_table
 from qmlbench.datasets.tables.settings import FileSettings
 from qmlbench.datasets.tables.sheet import Sampler, Sheet
 
 MAX_LINE = 250_000  # characters
+_SNIFFED_BYTES = 500_000
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 # A tie goes to the first: commas also stand in numbers and sentences, and tabs do not.
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
 
 
 def read_delimited(path: Path, settings: FileSettings, sampler: Sampler) -> Sheet:
     with path.open("rb") as raw:
-        encoding = settings.encoding or json.detect_encoding(raw.read(4))  # byte-order marks
+        start = raw.read(_SNIFFED_BYTES)
+    found = chardet.detect(start, max_bytes=_SNIFFED_BYTES, include_encodings=_ENCODINGS)
+    encoding = settings.encoding or (found["encoding"] or "ascii").replace("ascii", "utf-8")
     try:
         with path.open(encoding=encoding) as file:
             lines = _lines(file)
@@ -35,6 +40,9 @@ def read_delimited(path: Path, settings: FileSettings, sampler: Sampler) -> Shee
             f"it is not {encoding} text. Save it as CSV UTF-8, or give its `encoding`: "
             "Excel on Windows uses cp1252 in western Europe and the Americas."
         ) from None
+    if encoding == "Windows-1252":
+        note = "The text is read as Windows-1252. If its letters look wrong, set `encoding`."
+        sheet = replace(sheet, notes=[note, *sheet.notes])
     note = f"Fields are separated by {_SEPARATORS.get(separator, repr(separator))}."
     if separator == ",":
         return replace(sheet, decimal=".")

@@ -43,6 +43,6 @@ class FileSettings(Spec):
     separator: Annotated[str, Field(pattern=r'^[^"\r\n]$')] | None = None
     """The character between a text file's fields. By default, the one that fits."""
     encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
-    """A text file's encoding, such as `cp1252`. By default, UTF-8, UTF-16 or UTF-32."""
+    """A text file's encoding, such as `shift_jis`. Unicode and Windows-1252 need none."""
     sheet: str | None = None
     """The worksheet to read. By default, the first that holds a large table."""
