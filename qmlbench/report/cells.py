@@ -23,7 +23,7 @@ def interval(low: float, high: float, currency: str = "") -> str:
     start, end = amount(low, currency), amount(high, currency)
     if low > 0:
         return f"{start} to {end}" if isfinite(high) else f"{start} or more"
-    return f"up to {end}" if isfinite(high) else BLANK
+    return f"up to {end}" if isfinite(high) else "open"
 
 
 def ratio(row: Any) -> str:
@@ -52,4 +52,4 @@ def figure(value: float) -> str:
 def budget(train_size: float, shots: float) -> str:
     if isnan(train_size):
         return BLANK
-    return f"{train_size:,.0f}" + ("" if isnan(shots) else f", {shots:,.0f} shots")
+    return f"{train_size:,.0f}" + ("" if isnan(shots) else f" with {shots:,.0f} shots")

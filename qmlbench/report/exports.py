@@ -66,7 +66,7 @@ def as_latex(table: pd.DataFrame) -> bytes:
         r"classical model. \textgreater{} marks a target not reached, $\leq$ one that the first "
         r"budget passed, and $^\dagger$ a modelled cost.}\\",
         r"\toprule",
-        r"Model & Cost & Ratio & 95\% interval of the ratio & Verdict \\",
+        r"Model & Cost & Ratio & Its 95\% interval & Verdict \\",
         r"\endhead",
     ]
     for (dataset, currency), rows in table.groupby(["dataset", "currency"], sort=False):

@@ -11,12 +11,19 @@ import pandas as pd
 from qmlbench.analysis.claims import verdict_label
 from qmlbench.analysis.wording import counted, error
 from qmlbench.report import cells
-from qmlbench.report.charts.scaling import diagnostic_means
+from qmlbench.report.charts.diagnostics import MEANS, diagnostic_means
 from qmlbench.report.exports import costs_and_verdicts
 from qmlbench.report.results import CURVE, Results, largest
 from qmlbench.report.verdict_grid import Cell
 
 MOST_CLASSES = 20
+_COSTS = (
+    "> marks a target that was not reached at the largest cost tried, ≤ one that the first "
+    "budget already passed, and † a cost that is modelled and not measured."
+)
+_RATIO = " The ratio is the cost over the cheapest classical model's."
+_UNCORRECTED = f"{_RATIO} These verdicts are not corrected for multiple comparisons."
+_RATIOS = {"usd": _RATIO, "labels": _RATIO, "seconds": _UNCORRECTED}
 _METRICS = {
     "train_error": "Training",
     "val_error": "Validation",
@@ -52,23 +59,18 @@ class Listing(NamedTuple):
 def costs(results: Results) -> Iterator[Listing]:
     table = costs_and_verdicts(results)
     headline = table.target == results.finding.target
-    note = (
-        "> marks a target that was not reached at the largest cost tried, ≤ one that the first "
-        "budget already passed, and † a cost that is modelled and not measured. The ratio is "
-        "against the cheapest classical model."
-    )
     units = {"usd": "Dollars", "labels": f"Training {results.label_unit}", "seconds": "Seconds"}
     for currency in (*units, "shots", "circuits"):
         rows = list(table[headline & (table.currency == currency)].itertuples())
         if rows:
             title = f"{units.get(currency, currency.capitalize())} at error {error(rows[0].target)}"
-            yield _listing(title, note, [_cost_row(row) for row in rows])
+            yield _listing(title, _COSTS + _RATIOS.get(currency, ""), [*map(_cost_row, rows)])
     others = table[~headline & table.currency.isin(["usd", "labels"])]
     if len(others):
         rows = others.sort_values(["currency", "target"], ascending=False, kind="stable")
         yield _listing(
             "Other targets",
-            f"These verdicts are not corrected for multiple comparisons. {note}",
+            _COSTS + _UNCORRECTED,
             [
                 {"Model": None, "Target": error(row.target), "In": units[row.currency].lower()}
                 | _cost_row(row, brief=True)
@@ -92,15 +94,16 @@ def _cost_row(row: Any, *, brief: bool = False) -> dict[str, Any]:
         found["Its 95% interval"] = cells.interval(row.ratio_low, row.ratio_high)
         found["Rival"] = row.rival
         if row.currency != "labels" and not brief:
-            found["Pays"] = cells.crossover(row)
+            found["Predictions to pay off"] = cells.crossover(row)
         if row.break_even > 1 and row.status != "not_reached" and not brief:
             found["QPU price cut needed"] = f"{cells.amount(row.break_even, '')}×"
     return found
 
 
 def _listing(title: str, note: str, rows: list[dict[str, Any]], **options: bool) -> Listing:
-    """The columns are those that any row has, in the order of the fullest."""
+    """The columns are those that any row fills, in the order of the fullest."""
     columns = list(dict.fromkeys(name for row in sorted(rows, key=len)[::-1] for name in row))
+    columns = [c for c in columns if any(row.get(c) not in (None, "", cells.BLANK) for row in rows)]
     filled = [[row.get(name, cells.BLANK) for name in columns] for row in rows]
     return Listing(title, note, columns, filled, **options)
 
@@ -158,7 +161,11 @@ def diagnostics(results: Results) -> Iterator[Listing]:
             }
             for row in means.to_dict("records")
         ]
-        note = "Means over replicates, for the winning trials at each model's largest budget."
+        note = (
+            f"{MEANS} Kernel shots bring every entry within 0.05; gradient shots resolve a "
+            "typical gradient, or its sign. Collisions are pairs of rows with different labels "
+            "and one state, and the data floor is the error floor that equal rows alone cause."
+        )
         yield _listing("Diagnostics", note, rows)
 
 

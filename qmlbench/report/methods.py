@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from qmlbench.analysis.prices import DEVICES, PRICE_DATE, Pricing
 from qmlbench.analysis.targets import PARITY_MARGIN
 from qmlbench.analysis.verdicts import EQUIVALENT_WITHIN
-from qmlbench.analysis.wording import counted, error
+from qmlbench.analysis.wording import counted, error, money
 from qmlbench.report.results import Results
 
 
@@ -106,7 +106,7 @@ def _prices(results: Results) -> Iterator[str]:
     pricing = Pricing.parse(results.study["pricing"])
     for device in map(pricing.row, results["costs"].device.dropna().unique()):
         edited = device != DEVICES.get(device.name)
-        fees = f"${device.task_usd:g} a task and ${device.shot_usd:g} a shot"
+        fees = f"{money(device.task_usd)} a task and ${device.shot_usd:g} a shot"
         if device.minute_usd:
             fees = f"${device.minute_usd:g} a minute and {device.min_seconds:g} s a task"
         yield (

@@ -16,7 +16,7 @@ from qmlbench.core.names import path_name
 from qmlbench.core.parallel import spread
 from qmlbench.report import exports, font, listings
 from qmlbench.report.canvas import Chart, render
-from qmlbench.report.charts import cost, learning, measurements, scaling
+from qmlbench.report.charts import cost, diagnostics, learning, measurements, scaling
 from qmlbench.report.listings import Listing
 from qmlbench.report.methods import dataset_summary, methods
 from qmlbench.report.results import Results
@@ -34,7 +34,7 @@ DATASET_CHARTS = (
     measurements.hardware_against_simulation,
     learning.loss_curves,
     learning.other_errors,
-    measurements.concentration,
+    diagnostics.on_one_dataset,
 )
 DATASET_LISTINGS = (
     listings.failures,
@@ -47,7 +47,7 @@ DATASET_LISTINGS = (
 FAMILY_CHARTS = (
     scaling.error_against_width,
     scaling.labels_against_width,
-    scaling.diagnostics_against_qubits,
+    diagnostics.against_qubits,
 )
 
 

@@ -59,7 +59,7 @@ class Points(Chart):
         missing = {name: value for name, value in _DEFAULTS.items() if name not in self.points}
         self.points = self.points.assign(**missing)
         if self.x.gap:
-            self.caption += " The hatched stretch of the axis is compressed."
+            self.caption += " The axis is broken at the hatched band."
 
     def caveats(self) -> list[Symbol]:
         shown = {
@@ -112,7 +112,7 @@ def _mark_caveats(axes: Axes, symbol: Symbol, part: dict[str, np.ndarray], turn:
         style = {"marker": arrow, "markersize": 22, "markeredgewidth": 1, "color": symbol.colour}
         mark(part["status"] == status, linestyle="none", **style)
     mark(part["failed"] > 0, **FAILED.line() | {"markersize": 8, "zorder": 4})
-    mark(part["limited"], **STEP_LIMIT.line() | {"markersize": 11})
+    mark(part["limited"], **STEP_LIMIT.line() | {"markersize": 12, "zorder": 4})
 
 
 @dataclass(kw_only=True)

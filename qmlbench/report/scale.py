@@ -1,15 +1,23 @@
 """An axis: its limits, ticks and labels."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib import ticker
 from matplotlib.axes import Axes
 
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-_LETTER = 0.078  # inches, in a tick label
+_LETTER = 0.074  # inches, of a digit in a tick label
 _WIDE_GAP = 2.5  # decades
+
+
+class Gap(NamedTuple):
+    """An empty stretch of a logarithmic x axis, to be compressed."""
+
+    start: float
+    end: float
+    zoom: float  # the length of a decade before it, over that of one after it
 
 
 class Scale(NamedTuple):
@@ -18,7 +26,7 @@ class Scale(NamedTuple):
     ticks: Sequence[float] = ()  # the values tried, where those are better than round numbers
     names: dict[float, str] = {}  # words in place of some of those values
     include: Sequence[float] = ()  # values to keep in view whatever the data
-    gap: tuple[float, float] | None = None  # a stretch of a log x axis to compress
+    gap: Gap | None = None
 
     def apply(self, axes: Axes, which: str, values: np.ndarray) -> tuple[float, float]:
         """Set up axis `which`, "x" or "y", to hold `values`, and return its limits."""
@@ -31,7 +39,9 @@ class Scale(NamedTuple):
             getattr(axes, f"set_{which}scale")("function", functions=(self.place, self.value))
         axes.set(**{f"{which}lim": (low, high), f"{which}label": self.label})
         if self.gap:
-            axes.axvspan(*self.gap, facecolor="#f3f4f6", edgecolor="#cfd3da", hatch="////", lw=0)
+            axes.axvspan(
+                *self.gap[:2], facecolor="#f3f4f6", edgecolor="#cfd3da", hatch="////", lw=0
+            )
 
         axis = getattr(axes, f"{which}axis")
         length = (axes.bbox.width if which == "x" else axes.bbox.height) / axes.figure.dpi
@@ -40,10 +50,10 @@ class Scale(NamedTuple):
         axis.set_major_formatter(ticker.FixedFormatter([self._name(tick) for tick in ticks]))
         return low, high
 
-    def place(self, values: np.ndarray) -> np.ndarray:
+    def place(self, values: Any) -> Any:
         """Where `values` lie along the axis, in decades if it is logarithmic."""
         if not self.log:
-            return np.asarray(values, float)
+            return values
         with np.errstate(divide="ignore", invalid="ignore"):
             decades = np.log10(values)
         return np.interp(decades, *self._bends(), -np.inf, np.inf) if self.gap else decades
@@ -54,36 +64,47 @@ class Scale(NamedTuple):
         return 10 ** (np.interp(places, *self._bends()[::-1]) if self.gap else places)
 
     def _bends(self) -> tuple[list[float], list[float]]:
-        start, end = np.log10(self.gap or ())
-        return [-99, start, end, 99], [-99, start, start + 0.35, 99 - end + start + 0.35]
+        """Decades, and the places that they map to."""
+        assert self.gap
+        start, end = np.log10(self.gap[:2])
+        return [start - 99, start, end, end + 99], [-99 * self.gap.zoom, 0, 0.35, 99.35]
 
     def _name(self, value: float) -> str:
         return self.names.get(value) or tick_label(value)
 
-    def _ticks(self, low: float, high: float, length: float, *, upright: bool) -> list[float]:
-        """Candidates, less those whose label would touch the last one kept."""
-        start, end = self.place(np.array([low, high]))
+    def _candidates(self, low: float, high: float) -> Sequence[float]:
+        """Ticks, the most wanted first."""
         if len(self.ticks):
-            candidates = np.sort(self.ticks)
-        elif not self.log or high < 4 * low:
-            candidates = ticker.MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high)
-        else:
-            steps = (1, 2, 5) if end - start < 2.2 else (1,)
-            powers = np.arange(np.floor(np.log10(low)), np.log10(high))
-            stride = np.ceil((end - start) / 8)
-            candidates = np.outer(10 ** powers[powers % stride == 0], steps).ravel()
-        gap = self.gap or (0, 0)
-        shown = [v for v in candidates if low <= v <= high and not gap[0] < v < gap[1]]
-        kept = shown[-1:]
-        for value in shown[-2::-1]:
-            letters = 2 if upright else len(self._name(value) + self._name(kept[-1])) / 2 + 1.2
-            inches = length * (self.place(kept[-1]) - self.place(value)) / (end - start)
-            if inches >= letters * _LETTER:
+            return sorted(self.ticks, reverse=True)
+        if not self.log or high < 4 * low:
+            return ticker.MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high)
+        decades = self.place(high) - self.place(low)
+        powers = np.arange(np.floor(np.log10(low)), np.log10(high))[::-1]
+        powers = powers[powers % np.ceil(decades / (12 if self.gap else 8)) == 0]
+        return np.outer((1, 2, 5) if decades < 2.6 or self.gap else 1, 10**powers).ravel().tolist()
+
+    def _ticks(self, low: float, high: float, length: float, *, upright: bool) -> list[float]:
+        """The candidates whose labels fit on an axis of `length` inches."""
+        inches = length / (self.place(high) - self.place(low))
+
+        def apart(one: float, other: float) -> bool:
+            letters = 2 if upright else _width(self._name(one) + self._name(other)) / 2 + 1
+            return inches * abs(self.place(one) - self.place(other)) >= letters * _LETTER
+
+        start, end, _ = self.gap or (0, 0, 0)
+        kept: list[float] = []
+        for value in self._candidates(low, high):
+            shown = low <= value <= high and not start < value < end
+            if shown and all(apart(value, other) for other in kept):
                 kept.append(value)
-        return kept
+        return sorted(kept)
 
 
-def widest_gap(*columns: Sequence[float]) -> tuple[float, float] | None:
+def _width(label: str) -> float:
+    return sum(0.6 if letter in ".,⁻⁰¹²³⁴⁵⁶⁷⁸⁹" else 1 for letter in label)
+
+
+def widest_gap(*columns: Sequence[float]) -> Gap | None:
     """The longest stretch with none of the values, if it would take much of a log axis."""
     values = np.concatenate(columns)
     decades = np.sort(np.log10(values[np.isfinite(values) & (values > 0)]))
@@ -93,7 +114,8 @@ def widest_gap(*columns: Sequence[float]) -> tuple[float, float] | None:
     # Each side keeps a power of ten, so that it has a tick.
     start = max(decades[at], np.ceil(decades[0])) + 0.25
     end = min(decades[at + 1], np.floor(decades[-1])) - 0.25
-    return (10**start, 10**end) if end - start > 1 else None
+    zoom = np.clip((decades[-1] - end) / (start - decades[0]), 0.5, 3)
+    return Gap(10**start, 10**end, zoom) if end - start > 1 else None
 
 
 def tick_label(value: float) -> str:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from textwrap import fill
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import seaborn as sns
@@ -14,7 +14,9 @@ from qmlbench.analysis.claims import verdict_label
 from qmlbench.report import cells
 from qmlbench.report.canvas import Chart, Frame, text_width
 from qmlbench.report.results import Results
-from qmlbench.report.style import VERDICT_COLOURS, shorten
+from qmlbench.report.style import GREY, VERDICT_COLOURS, shorten
+
+_SUPPORTS = {"quantum_cheaper": "at_most", "classical_cheaper": "at_least"}
 
 
 class Cell(NamedTuple):
@@ -27,13 +29,17 @@ class Cell(NamedTuple):
 class Grid(Chart):
     models: list[str]
     rows: dict[str, list[Cell]]  # by dataset
+    controls: set[str]  # the datasets whose verdict says nothing about real data
+
+    def labels(self) -> list[str]:
+        return [shorten(name) + " (control)" * (name in self.controls) for name in self.rows]
 
     def tally(self) -> str:
         labels = Counter(cell.label for row in self.rows.values() for cell in row if cell.label)
         return ", ".join(f"{count} {label}" for label, count in labels.most_common())
 
     def frame(self) -> Frame:
-        left = text_width([shorten(name) for name in self.rows]) + 0.2
+        left = text_width([self.title, *self.labels()]) + 0.2
         details = [cell.detail for row in self.rows.values() for cell in row]
         column = max(text_width([*map(shorten, self.models), *details]) + 0.1, 0.95)
         size = left + column * len(self.models) + 0.05, 0.47 * len(self.rows) + 0.35
@@ -52,20 +58,30 @@ class Grid(Chart):
             yticklabels=False,
             ax=axes,
         )
+        axes.text(-0.05, -0.15, self.title, ha="right", color=GREY)
         for x, model in enumerate(self.models):
             axes.text(x + 0.5, -0.15, shorten(model), ha="center")
-        for y, (dataset, row) in enumerate(self.rows.items()):
-            axes.text(-0.05, y + 0.5, shorten(dataset), ha="right", va="center")
+        for y, (label, row) in enumerate(zip(self.labels(), self.rows.values(), strict=True)):
+            axes.text(-0.05, y + 0.5, label, ha="right", va="center")
             for x in np.flatnonzero([cell.label for cell in row]):
                 text = f"{fill(row[x].label, 17)}\n{row[x].detail}".strip()
                 colour = VERDICT_COLOURS[row[x].verdict][1]
                 axes.text(x + 0.5, y + 0.5, text, color=colour, size=7, ha="center", va="center")
 
 
+def _cell(row: Any) -> Cell:
+    ratio = cells.ratio(row)
+    # A bound that points away from the verdict says less than the interval that decided it.
+    if row.verdict in _SUPPORTS and row.ratio_is not in ("estimate", _SUPPORTS[row.verdict]):
+        ratio = f"95%: {cells.interval(row.low, row.high)}"
+    detail = ", ".join(filter(None, [ratio, "exact" * (row.mode == "simulation")]))
+    return Cell(row.verdict, verdict_label(row.verdict, row.mode), detail)
+
+
 def verdict_grids(results: Results) -> Iterator[Grid]:
     """A model that ran with shots is judged on those runs, and otherwise on its exact ones."""
     quantum = results["scores"][results["scores"]["mode"] != "classical"]
-    findings = results["findings"]
+    about, findings = results["datasets"], results["findings"]
     no_target = set(findings.dataset[findings.target.isna()])
     unlearned = {
         pair: Cell("neither_reached", "nothing learned")
@@ -74,14 +90,7 @@ def verdict_grids(results: Results) -> Iterator[Grid]:
     }
     for currency, title in (("usd", "In dollars"), ("labels", "In training data")):
         rows = results.headline("verdicts", currency).drop_duplicates(["dataset", "model"])
-        found = unlearned | {
-            (row.dataset, row.model): Cell(
-                row.verdict,
-                verdict_label(row.verdict, row.mode),
-                ", ".join(filter(None, [cells.ratio(row), "exact" * (row.mode == "simulation")])),
-            )
-            for row in rows.itertuples()
-        }
+        found = unlearned | {(row.dataset, row.model): _cell(row) for row in rows.itertuples()}
         if len(rows):
             models = list(dict.fromkeys(quantum.model))
             yield Grid(
@@ -89,6 +98,7 @@ def verdict_grids(results: Results) -> Iterator[Grid]:
                 title=title,
                 caption="",
                 models=models,
+                controls=set(about.dataset[about.control.isin(["positive", "negative"])]),
                 rows={
                     dataset: [found.get((dataset, model), Cell("", "")) for model in models]
                     for dataset in findings.dataset

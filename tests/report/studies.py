@@ -102,14 +102,17 @@ def add_every_table(raw):
     raw["losses"] = losses.assign(
         loss=0.2 + np.exp(-losses.step / pace) + rng.normal(0, 0.03, len(losses))
     )
-    found = records(last, name=["qubits", "kernel_variance", "shot_variance", "shots_to_resolve"])
-    width = found.dataset.map(raw["datasets"].set_index("dataset").features)
-    variance = (0.6 - 0.05 * found.groupby("model").ngroup()) ** width
-    values = {"qubits": width, "kernel_variance": variance, "shot_variance": 0.2 / found.shots}
-    value = np.select(
-        [found.name == name for name in values], list(values.values()), 0.2 / variance
+    width = last.dataset.map(raw["datasets"].set_index("dataset").features)
+    variance = (0.6 - 0.05 * last.groupby("model").ngroup()) ** width
+    found = last[RUN].assign(
+        qubits=width,
+        kernel_variance=variance,
+        shot_variance=0.2 / last.shots,
+        shots_to_resolve=0.2 / variance,
+        error_floor=0.0,
+        generalisation_scale=0.7,
     )
-    raw["diagnostics"] = found.assign(value=value).dropna(subset="value")
+    raw["diagnostics"] = found.melt(RUN, var_name="name").dropna(subset="value")
 
     exact = rng.random(60)
     paid = last[(last.model == first) & (last.shots == 1024) & (last.replicate == 0)]

@@ -7,7 +7,7 @@ from matplotlib.colors import same_color
 from matplotlib.figure import Figure
 
 from qmlbench.report import cells, write_report
-from qmlbench.report.charts import cost, learning, measurements, scaling
+from qmlbench.report.charts import cost, diagnostics, learning, measurements, scaling
 from qmlbench.report.results import Results
 from qmlbench.report.scale import Scale, tick_label, widest_gap
 from qmlbench.report.style import FAILED, MODELLED, STEP_LIMIT, model_symbols
@@ -80,6 +80,15 @@ def test_a_model_has_one_colour_in_every_figure(full, results):
         colours = {line.get_color() for line in lines if line.get_marker() not in ("x", "|")}
         assert colours == {results.symbols["fast"].colour}
     assert STEP_LIMIT in next(learning.loss_curves(results)).key()
+
+
+def test_diagnostics_stand_beside_what_they_are_read_against(full, results):
+    concentration, gap = diagnostics.on_one_dataset(results)  # an error floor of 0 is no figure
+    row = concentration.points.query("model == 'fast'").iloc[0]
+    assert (row.x, row.other) == pytest.approx((0.6**4, 0.2 / 1024))
+    runs = full[1]["scores"].query("model == 'fast' and train_size == 128 and shots == 1024")
+    row = gap.points.query("model == 'fast'").iloc[0]
+    assert (row.x, row.other) == pytest.approx((runs.test_error.mean() / 2, 0.7))
 
 
 def test_many_models_stay_distinct():
@@ -161,7 +170,7 @@ def test_axes_name_the_tasks_error_and_unit(tasks):
 
 def test_a_family_is_drawn_against_qubits(tasks):
     family = Results.read(tasks / "tables").on(["pauli_2", "pauli_5"])
-    variance, shots = scaling.diagnostics_against_qubits(family)
+    variance, shots, _ = diagnostics.against_qubits(family)
     assert variance.points[["x", "y"]].to_numpy() == pytest.approx(
         np.array([[2, 0.36], [5, 0.6**5]])
     )

@@ -43,7 +43,7 @@ def test_it_opens_with_the_grid_and_the_answer(full):
     dollars = tables["verdicts"].query("headline and currency == 'usd' and mode == 'hardware'")
     labels = [verdict_label(row.verdict, row.mode) for row in dollars.itertuples()]
     assert len(set(labels)) == 2
-    assert re.search(f"slow.*fast.*flowers.*{'.*'.join(labels)}", grid, re.DOTALL)
+    assert re.search(f"slow.*fast.*flowers control.*{'.*'.join(labels)}", grid, re.DOTALL)
 
 
 def test_it_states_data_failures_flags_and_spending(full):
@@ -71,7 +71,7 @@ def test_methods_come_from_the_study(full):
         "seed 1234",
         "exactly and with 128 or 1,024 shots",
         "up to 12 trials by 3-fold",
-        f"iqm_garnet at $0.3 a task and $0.00145 a shot (Amazon Braket's prices of {PRICE_DATE})",
+        f"iqm_garnet at $0.30 a task and $0.00145 a shot (Amazon Braket's prices of {PRICE_DATE})",
         "an assumed $0.05 a core-hour",
         "qiskit 9.8.7",
     ):

@@ -14,8 +14,9 @@ def error_scale(results: Results, errors: pd.Series) -> Scale:
     return Scale(results.error_name, log=errors.max() > 2 and errors.min() > 0)
 
 
-def error_rules(results: Results) -> list[Rule]:
-    levels = {GUESSING: results.about.constant_error, TARGET: results.finding.target}
+def error_rules(results: Results, *, guessing: bool = True) -> list[Rule]:
+    levels = {GUESSING: results.about.constant_error if guessing else None}
+    levels[TARGET] = results.finding.target
     return [Rule(symbol, "y", level) for symbol, level in levels.items() if pd.notna(level)]
 
 

@@ -84,23 +84,30 @@ def cost_against_predictions(results: Results) -> Iterator[Chart]:
         for row in crossings.itertuples()
         if 1 <= row.crossover_predictions < np.inf
     ]
-    crossed = (
-        "A vertical line marks where a model crosses the cheapest classical one, with its 95% "
-        "interval shaded if the resamples agree that it does."
+    caption = (
+        f"C(A) is training plus A predictions, at error {error(results.finding.target)}. Arrows "
+        "mark bounds: up if the target was not reached, down if the first budget passed."
     )
+    extra = []
+    if rows.cheapest.any():
+        caption += " A grey band follows the cheapest model of each kind."
+        extra.append(ENVELOPE)
+    if rules:
+        caption += (
+            " A vertical line marks where a model crosses the cheapest classical one, with its "
+            "95% interval shaded if the resamples agree that it does."
+        )
+        extra.append(CROSSOVER)
     yield Envelopes(
         name="cost_against_predictions",
         title="Total cost as predictions add up",
-        caption=f"C(A) is training plus A predictions, at error {error(results.finding.target)}. "
-        "A grey band follows the cheapest model of each kind. Arrows mark bounds: up if the "
-        "target was not reached, down if the first budget passed. "
-        f"{crossed * bool(rules)}",
+        caption=caption,
         points=rows.assign(x=rows.predictions, y=rows.cost, marked=marked),
         symbols=results.symbols,
         x=Scale("Predictions, A", log=True),
         y=Scale("C(A) ($)", log=True),
         rules=rules,
-        extra=[ENVELOPE, *[CROSSOVER] * bool(rules)],
+        extra=extra,
     )
 
 

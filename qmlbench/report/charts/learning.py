@@ -86,7 +86,7 @@ def error_against_shots(results: Results) -> Iterator[Chart]:
         symbols=results.symbols,
         x=tried("Shots a circuit", x)._replace(names={exact: "exact"}),
         y=error_scale(results, rows.y),
-        rules=error_rules(results),
+        rules=error_rules(results, guessing=False),
     )
 
 

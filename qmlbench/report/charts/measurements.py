@@ -1,4 +1,4 @@
-"""What was measured, beside what it should be: kernels, devices and generators."""
+"""What was measured, beside what it should be: devices and generators."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,8 +10,7 @@ from matplotlib.axes import Axes
 
 from qmlbench.analysis.wording import error
 from qmlbench.report.canvas import Chart, Frame, text_width
-from qmlbench.report.charts.scaling import diagnostic_means
-from qmlbench.report.plots import Curves, Rows, tag
+from qmlbench.report.plots import Curves, tag
 from qmlbench.report.results import Results, largest
 from qmlbench.report.scale import Scale
 from qmlbench.report.style import GREY, Symbol, shorten
@@ -20,24 +19,6 @@ MOST_ENTRIES = 1000  # of a model
 MOST_OUTCOMES = 24
 EQUAL = Symbol("equal", GREY, dashes=(), width=0.8)
 TRUTH = Symbol("target distribution", "#d9dde4", marker="s")
-
-
-def concentration(results: Results) -> Iterator[Chart]:
-    means = diagnostic_means(results)
-    if {"kernel_variance", "shot_variance"} <= set(means):
-        rows = means[(means.kernel_variance > 0) & (means.shot_variance > 0)]
-        if len(rows):
-            yield Rows(
-                name="concentration",
-                title="Kernel signal beside shot noise",
-                caption="The variance between off-diagonal entries, and as an upright bar the "
-                "shot variance of one entry, at the largest budget. A kernel left of its bar "
-                "has concentrated below the noise.",
-                points=rows.assign(x=rows.kernel_variance, other=rows.shot_variance),
-                symbols=results.symbols,
-                x=Scale("Variance of kernel entries", log=True),
-                other=Symbol("shot variance", marker="|"),
-            )
 
 
 @dataclass(kw_only=True)

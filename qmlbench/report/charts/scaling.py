@@ -2,43 +2,13 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 
 from qmlbench.report.canvas import Chart
 from qmlbench.report.charts.common import cost_scale, error_scale, tried
 from qmlbench.report.plots import Curves
-from qmlbench.report.results import CURVE, Results, largest
+from qmlbench.report.results import Results, largest
 from qmlbench.report.scale import Scale
-
-# Each diagnostic's title, axis label and meaning.
-_DIAGNOSTICS = {
-    "kernel_variance": (
-        "Concentration",
-        "Variance of off-diagonal entries",
-        "A straight fall is exponential concentration.",
-    ),
-    "shots_to_resolve": (
-        "Shots needed",
-        "Shots to resolve the kernel",
-        "With fewer shots, shot noise exceeds the variance between kernel entries.",
-    ),
-    "effective_rank": (
-        "Effective rank",
-        "Effective rank of the Gram matrix",
-        "It is 1 if all rows look alike, and the number of rows if none do.",
-    ),
-    "geometric_difference": (
-        "Distance from classical kernels",
-        "Geometric difference, g",
-        "Near 1, a classical kernel learns whatever the quantum one does.",
-    ),
-    "gradient_variance": (
-        "Gradient variance",
-        "Gradient variance over random starts",
-        "A straight fall is a barren plateau.",
-    ),
-}
 
 
 def _with_width(results: Results, rows: pd.DataFrame) -> tuple[pd.DataFrame, Scale]:
@@ -78,28 +48,3 @@ def labels_against_width(results: Results) -> Iterator[Chart]:
             x=x,
             y=cost_scale(results, "labels", rows),
         )
-
-
-def diagnostics_against_qubits(results: Results) -> Iterator[Chart]:
-    means = diagnostic_means(results)
-    for name, (title, label, meaning) in _DIAGNOSTICS.items():
-        if name not in means or "qubits" not in means:
-            continue
-        rows = means[np.isfinite(means[name]) & (means[name] > 0) & means.qubits.notna()]
-        if len(rows):
-            yield Curves(
-                name=f"{name}_against_qubits",
-                title=title,
-                caption=f"{meaning} Means over replicates, for the winning trials at the largest "
-                "budget.",
-                points=rows.assign(x=rows.qubits, y=rows[name]).sort_values("x"),
-                symbols=results.symbols,
-                x=tried("Qubits", rows.qubits.round(), log=False),
-                y=Scale(label, log=True),
-            )
-
-
-def diagnostic_means(results: Results) -> pd.DataFrame:
-    """One row per curve at its largest budget, with a column for each diagnostic."""
-    rows = largest(results["diagnostics"], "train_size", "shots")
-    return rows.pivot_table("value", CURVE, "name", sort=False).reset_index()
