@@ -11,6 +11,7 @@ from qiskit_aer import AerSimulator
 
 from benchmarks.harness import best_time
 from qmlbench.backends.simulator import library_threads
+from qmlbench.circuits.compiling import in_elementary_gates
 from qmlbench.circuits.encodings import build_encoding
 from qmlbench.circuits.template import Template
 
@@ -48,9 +49,12 @@ def tuned_aer(
         return simulator.run(circuit, [binds], **settings).result()
 
     candidates = [
-        partial(run, runtime_parameter_bind_enable=late, max_parallel_experiments=experiments)
+        partial(
+            run, runtime_parameter_bind_enable=late, max_parallel_experiments=experiments, **fusion
+        )
         for late in (False, True)
         for experiments in (0, 1)
+        for fusion in ({}, {"fusion_threshold": 4, "fusion_max_qubit": 2})
     ]
     return min(candidates, key=lambda run: best_time(lambda: run(trial), repeats=2, warm=False))
 
@@ -59,6 +63,8 @@ def per_pair_aer(
     template: Template, angles: np.ndarray, shots: int, *, diagonal: bool, **options: object
 ) -> Callable[[], np.ndarray]:
     """The sampled upper triangle of a Gram matrix, as a vector, from a circuit a pair."""
+    if "noise_model" in options:
+        template = in_elementary_gates(template)  # the gates that noise is defined on
     left, right = np.triu_indices(len(angles), 0 if diagonal else 1)
     pairs = np.hstack([angles[left], angles[right]])
     circuit = template.then(template.inverse())

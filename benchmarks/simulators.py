@@ -30,7 +30,7 @@ def measure() -> Iterator[Row]:
         yield _exact_gram("aer", name, qubits, rows, _aer_states)
     yield _literal_gram("Literal", 40, {}, method="statevector")
     yield _literal_gram(
-        "Noisy", 12, {"noise": NOISE}, method="density_matrix", noise_model=aer_noise()
+        "Literal noisy", 12, {"noise": NOISE}, method="density_matrix", noise_model=aer_noise()
     )
     for name, qubits, rows in [("zz", 4, 32), ("reuploading", 8, 32), ("zz", 14, 8)]:
         yield _exact_gram("braket_local", name, qubits, rows, _braket_states)

@@ -49,10 +49,10 @@ class Merged(NamedTuple):
 
 @lru_cache(maxsize=256)
 def merged(template: Template) -> Merged:
-    """The same circuit with cx rz cx as `rzz`, and each run of one-qubit gates as one `u`."""
+    """The same circuit with each run of one-qubit gates as one `u`."""
     groups: list[list[Gate]] = []
     latest: dict[int, list[Gate]] = {}
-    for gate in _with_rzz(template.gates):
+    for gate in template.gates:
         run = latest.get(gate.qubits[0], [])
         if gate.name in _TURNS and 0 < len(run) < _LONGEST_RUN and run[0].name in _TURNS:
             run.append(gate)
@@ -72,14 +72,3 @@ def merged(template: Template) -> Merged:
         gates.append(Gate("u", group[0].qubits, template.num_slots + 3 * done))
         done += 1
     return Merged(tuple(gates), runs)
-
-
-def _with_rzz(gates: tuple[Gate, ...]) -> list[Gate]:
-    kept: list[Gate] = []
-    for gate in gates:
-        closes = gate.name == "cx" and len(kept) > 1 and kept[-2] == gate
-        if closes and kept[-1][:2] == ("rz", gate.qubits[1:]):
-            kept[-2:] = [kept[-1]._replace(name="rzz", qubits=gate.qubits)]
-        else:
-            kept.append(gate)
-    return kept

@@ -1,7 +1,7 @@
 """Exact binomial and multinomial shots, as a pure function of probabilities and draw ids.
 
 Random numbers are hashes of an id and a counter, so no draw depends on which rows are sampled
-with it. The signatures make Numba compile on import, where the meters do not count it.
+with it.
 """
 
 import math
@@ -9,13 +9,15 @@ import math
 import numpy as np
 from numba import njit, types
 
+from qmlbench.core.jit import compiled
+
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _GRID = 2.0**40
 _ids = types.Array(types.uint64, 1, "A", readonly=True)
 _table = types.Array(types.float64, 2, "A", readonly=True)
 
 
-@njit(cache=True, inline="always")
+@njit(inline="always")
 def _mix(z: np.uint64) -> np.uint64:
     """SplitMix64's output function."""
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
@@ -23,19 +25,19 @@ def _mix(z: np.uint64) -> np.uint64:
     return z ^ (z >> np.uint64(31))
 
 
-@njit(cache=True, inline="always")
+@njit(inline="always")
 def _branch(key: np.uint64, part: int) -> np.uint64:
     """The key of an independent stream."""
     return _mix(_mix(key) + _GOLDEN * np.uint64(part))
 
 
-@njit(cache=True, inline="always")
+@njit(inline="always")
 def _uniform(key: np.uint64, counter: int) -> float:
     """Strictly between 0 and 1."""
     return (float(_mix(key + _GOLDEN * np.uint64(counter)) >> np.uint64(12)) + 0.5) * 2.0**-52
 
 
-@njit(cache=True, error_model="numpy")
+@njit(error_model="numpy")
 def _by_inversion(n: int, p: float, key: np.uint64) -> int:
     """Walk up the distribution from 0, which is quick for a small mean."""
     u, mass, odds, k = _uniform(key, 0), math.exp(n * math.log1p(-p)), p / (1 - p), 0
@@ -46,7 +48,7 @@ def _by_inversion(n: int, p: float, key: np.uint64) -> int:
     return k
 
 
-@njit(cache=True, error_model="numpy")
+@njit(error_model="numpy")
 def _by_rejection(n: int, p: float, key: np.uint64) -> int:
     """Hörmann's transformed rejection (BTRS, 1993), for a mean of 10 or more and p <= 1/2."""
     deviation = math.sqrt(n * p * (1 - p))
@@ -69,7 +71,7 @@ def _by_rejection(n: int, p: float, key: np.uint64) -> int:
                 return int(k)
 
 
-@njit(cache=True)
+@njit
 def _binomial(n: int, p: float, key: np.uint64) -> int:
     # Rounded, so that simulators which differ in the last bit take the same branch at p = 1/2.
     p = np.rint(p * _GRID) / _GRID
@@ -81,7 +83,7 @@ def _binomial(n: int, p: float, key: np.uint64) -> int:
     return n - k if p > 0.5 else k
 
 
-@njit(types.float64[:, ::1](_table, types.int64, _ids), cache=True, error_model="numpy")
+@compiled(types.float64[:, ::1](_table, types.int64, _ids))
 def multinomial(probabilities: np.ndarray, shots: int, draws: np.ndarray) -> np.ndarray:
     """Counts from (rows, 2**k) probabilities, splitting the shots binomially bit by bit."""
     rows, size = probabilities.shape
@@ -103,7 +105,7 @@ def multinomial(probabilities: np.ndarray, shots: int, draws: np.ndarray) -> np.
     return counts
 
 
-@njit(types.void(types.float64[:, :], types.float64, types.int64, _ids, _ids, types.b1), cache=True)
+@compiled(types.void(types.float64[:, :], types.float64, types.int64, _ids, _ids, types.b1))
 def sample_pairs(
     kernel: np.ndarray, floor: float, shots: int, left: np.ndarray, right: np.ndarray, mirror: bool
 ) -> None:
@@ -120,7 +122,7 @@ def sample_pairs(
                 kernel[j, i] = kernel[i, j]
 
 
-@njit(types.int64[:, ::1](types.int64[::1], types.int64[::1], types.int64, _ids), cache=True)
+@compiled(types.int64[:, ::1](types.int64[::1], types.int64[::1], types.int64, _ids))
 def shuffled(outcomes: np.ndarray, sizes: np.ndarray, shots: int, draws: np.ndarray) -> np.ndarray:
     """(rows, shots): each row's `sizes[row]` outcomes in a random order, repeated if too few."""
     drawn, first = np.empty((len(sizes), shots), np.int64), 0

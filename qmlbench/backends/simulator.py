@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
-from numba import njit, types
+from numba import types
 
 from qmlbench.backends import gram, sampling
 from qmlbench.backends.device import Counts
@@ -16,6 +16,7 @@ from qmlbench.backends.spec import SimulatorSpec
 from qmlbench.backends.threads import thread_count
 from qmlbench.circuits.measurements import OverlapTest
 from qmlbench.circuits.template import Template
+from qmlbench.core.jit import compiled
 from qmlbench.core.seeds import Ids
 
 CHUNK_NUMBERS = 2**22  # amplitudes and angles of the rows in hand
@@ -145,7 +146,7 @@ def _squared_in_basis(states: np.ndarray, basis: str) -> np.ndarray:
 _states = types.Array(types.complex128, 2, "A", readonly=True)
 
 
-@njit(types.float64[:, ::1](_states, types.complex128[::1]), cache=True, fastmath=True)
+@compiled(types.float64[:, ::1](_states, types.complex128[::1]))
 def _rotate_and_square(states: np.ndarray, phases: np.ndarray) -> np.ndarray:
     """Probabilities after H diag(1, phase) on each qubit whose phase is not 0."""
     rows, size = states.shape

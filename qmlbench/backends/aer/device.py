@@ -138,14 +138,19 @@ class AerDevice(Simulator):
             and bits < _WIDE,
             "enable_truncation": False,
         }
+        if method == "density_matrix":
+            defaults |= {"fusion_threshold": 4, "fusion_max_qubit": 2}  # gates with their channels
         options = {key: value for key, value in defaults.items() if key not in self._options}
         step, saved = max(1, CHUNK_NUMBERS >> bits), np.empty(0)
         for first in range(0, len(angles), step):
             binds = job.binds(angles[first : first + step])
-            result = self._aer.run(job.circuit, binds and [binds], shots=1, **options).result()
-            if not result.success:
-                raise InputError(f"Aer could not run this circuit: {result.status}")
-            found = [np.asarray(row.data.result) for row in result.results]
+            # `run` would wrap every row in result objects, a sixth of a small circuit's time.
+            output = self._aer._execute_circuits_job(
+                [job.circuit], binds and [binds], {**options, "shots": 1}, format_result=False
+            )
+            if not output["success"]:
+                raise InputError(f"Aer could not run this circuit: {output['status']}")
+            found = [row["data"]["result"] for row in output["results"]]
             found = [real_form(row) if row.ndim == 2 else row for row in found]
             if not first:
                 saved = np.empty((len(angles), found[0].size), np.result_type(found[0], float))
