@@ -1,8 +1,9 @@
 """Reproduces Bowles, Ahmed and Schuld 2024 on their own datasets.
 
-    python -m benchmarks.reproduce refit DATA WORK    five refits at the published settings
-    python -m benchmarks.reproduce search DATA WORK   the whole protocol, on 2 and 4 features
-    python -m benchmarks.reproduce compare DATA WORK  the tables, from what has finished
+    python -m benchmarks.reproduce refit DATA WORK     five refits at the published settings
+    python -m benchmarks.reproduce search DATA WORK    the whole protocol, on 2 and 4 features
+    python -m benchmarks.reproduce controls DATA WORK  refits with the published code's quirks
+    python -m benchmarks.reproduce compare DATA WORK   the tables, from what has finished
 
 DATA holds NAME_train.csv and NAME_test.csv for each dataset (no header, the label last), and
 published.csv with the columns data, model, test_acc_mean, test_acc_sd and best_hyperparams.
@@ -24,14 +25,12 @@ import numpy as np
 import pandas as pd
 import yaml
 
+from benchmarks.reproduce_controls import as_published, has_control
 from qmlbench import Meter
-from qmlbench.backends import open_backend
 from qmlbench.core.files import write_atomically
-from qmlbench.core.seeds import derive_rng
 from qmlbench.datasets import DATASETS, prepare, split
 from qmlbench.models import MODELS
 from qmlbench.models.base import Run
-from qmlbench.models.variational.kitchen_sinks import KitchenSinks
 from qmlbench.study.search import with_params
 
 STUDY = yaml.safe_load((Path(__file__).parent.parent / "config" / "bowles.yaml").read_text())
@@ -61,22 +60,12 @@ OURS = {
 }
 
 
-class SharedDraw(KitchenSinks):
-    """A control for the gap in `kitchen_sinks`: one random number decides all shots of a call."""
-
-    def measure(self, run: Run, X: np.ndarray) -> np.ndarray:
-        draw, episode = derive_rng(run.seed, X.tolist()).random(), self.episode(run)
-        chances = (open_backend("native").frequencies(episode, self.angles(run, x)) for x in X)
-        outcomes = np.array([(each.cumsum(axis=1) < draw).sum(axis=1) for each in chances])
-        return (outcomes[:, :, None] >> np.arange(self.qubits(run)) & 1).reshape(len(X), -1)
-
-
 def published(data: Path) -> pd.DataFrame:
     """The paper's results for the models that we have, with names and settings in our words."""
     with (data / "published.csv").open() as file:
         rows = [row for row in csv.DictReader(file) if row["model"] in OURS]
     rows.sort(key=lambda row: list(OURS).index(row["model"]))
-    table = pd.DataFrame(
+    return pd.DataFrame(
         {
             "dataset": row["data"],
             "model": OURS[row["model"]][0],
@@ -86,7 +75,6 @@ def published(data: Path) -> pd.DataFrame:
         }
         for row in rows
     )
-    return pd.concat([table, table[table.model == "kitchen_sinks"].assign(model="shared_draw")])
 
 
 def _our_settings(text: str, names: dict[str, str]) -> dict[str, Any]:
@@ -104,13 +92,15 @@ def dataset_entry(data: Path, name: str) -> dict[str, Any]:
     return {"kind": "file", **files, "header": False, "label": -1, "validation_rows": 0}
 
 
-def refit(data: Path, dataset: str, name: str, params: dict, seed: int) -> dict[str, Any]:
+def refit(
+    data: Path, dataset: str, name: str, params: dict, seed: int, control: bool = False
+) -> dict[str, Any]:
     """Fit on all training rows and score the test rows, as a study does with its winner."""
     table = DATASETS.parse(dataset_entry(data, dataset)).load(0, 240)
     rows = split(table, 0, 0)
     rotations = {"encoding.seed": seed} if name == "projected_kernel" else {}
-    model = SharedDraw() if name == "shared_draw" else MODELS.parse(STUDY["models"][name])
-    model = with_params(model, params | rotations)
+    model = with_params(MODELS.parse(STUDY["models"][name]), params | rotations)
+    model = as_published(model) if control else model
     shots = model.shots[0] if model.shots else None
     run = Run(table.task, table.features, len(table.classes), len(rows.train), shots, seed)
     features = prepare(table, rows.train, model.scaling)
@@ -124,13 +114,13 @@ def refit(data: Path, dataset: str, name: str, params: dict, seed: int) -> dict[
     }
 
 
-def refit_all(data: Path, chosen: pd.DataFrame, folder: Path) -> None:
+def refit_all(data: Path, chosen: pd.DataFrame, folder: Path, control: bool = False) -> None:
     """Seed by seed, so that an unfinished run still covers every model and dataset."""
     for seed in range(REFITS):
         for dataset, model, params in chosen[["dataset", "model", "params"]].to_numpy():
             if not (path := folder / f"{dataset}.{model}.{seed}.json").exists():
                 result = {"dataset": dataset, "model": model, "seed": seed}
-                result |= refit(data, dataset, model, params, seed)
+                result |= refit(data, dataset, model, params, seed, control)
                 with write_atomically(path) as file:
                     file.write(json.dumps(result).encode())
                 print(result, flush=True)
@@ -152,7 +142,10 @@ def search(data: Path, work: Path, cores: int) -> None:
 
 
 def comparison(data: Path, folder: Path) -> pd.DataFrame:
-    """A row per model: mean accuracies over the datasets that have results in `folder`."""
+    """A row per model: mean accuracies over the datasets that have results in `folder`.
+
+    The rows for each dataset are written beside the folder, as CSV.
+    """
     fits = pd.DataFrame(json.loads(path.read_text()) for path in folder.glob("*.json"))
     ours = fits.groupby(["dataset", "model"], as_index=False).agg(
         ours=("accuracy", "mean"),
@@ -163,6 +156,7 @@ def comparison(data: Path, folder: Path) -> pd.DataFrame:
     )
     both = published(data).merge(ours)
     both["equal"] = np.isclose(both.ours, both.published, atol=1e-4)
+    both.drop(columns="params").round(4).to_csv(folder.with_suffix(".csv"), index=False)
     table = both.groupby("model", sort=False).agg(
         datasets=("dataset", "size"),
         fits=("fits", "sum"),
@@ -182,7 +176,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("command", choices=["refit", "search", "compare"])
+    parser.add_argument("command", choices=["refit", "search", "controls", "compare"])
     parser.add_argument("data", type=lambda path: Path(path).resolve())
     parser.add_argument("work", type=Path)
     parser.add_argument("--cores", type=int, default=1, help="for the search")
@@ -191,7 +185,11 @@ def main() -> None:
         refit_all(given.data, published(given.data), given.work / "refitted")
     if given.command == "search":
         search(given.data, given.work, given.cores)
-    for folder in (given.work / "refitted", given.work / "searched"):
+    if given.command == "controls":
+        rows = published(given.data)
+        rows = rows[list(map(has_control, rows.model, rows.params))]
+        refit_all(given.data, rows, given.work / "controls", control=True)
+    for folder in (given.work / name for name in ("refitted", "searched", "controls")):
         if folder.exists():
             print(f"\n{folder.name}\n{comparison(given.data, folder).to_string()}")
     if (costs := given.work / "reports/bowles/tables/costs.parquet").exists():

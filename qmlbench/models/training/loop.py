@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import repeat
 
 import numpy as np
-from numba import njit
 
+from qmlbench.core.jit import compiled
 from qmlbench.core.seeds import derive_rng, derive_seed
 from qmlbench.models.training.optimizers import OPTIMIZERS
 from qmlbench.models.training.settings import Training
@@ -137,7 +137,7 @@ def _batches(rows: int, size: int, rng: np.random.Generator) -> Iterator[np.ndar
         yield from _deal(order, rng.random((_BATCHES_AHEAD, size)))
 
 
-@njit("i8[:, ::1](i8[::1], f8[:, ::1])", cache=True)
+@compiled("i8[:, ::1](i8[::1], f8[:, ::1])")
 def _deal(order: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
     """A partial Fisher–Yates shuffle of `order` for each row of (batches, size) uniforms."""
     batches = np.empty(uniforms.shape, np.int64)
@@ -149,7 +149,7 @@ def _deal(order: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
     return batches
 
 
-@njit("b1(f8[::1], i8, i8)", cache=True)
+@compiled("b1(f8[::1], i8, i8)")
 def _has_levelled_off(losses: np.ndarray, steps: int, window: int) -> bool:
     """Whether the means of the last two windows differ by at most sd / (2 √window)."""
     earlier = later = squares = 0.0

@@ -7,8 +7,8 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numba import njit
 
+from qmlbench.core.jit import compiled
 from qmlbench.core.ledger import unmetered
 from qmlbench.models.training.settings import Training
 
@@ -60,7 +60,7 @@ def lbfgs(descent: Descent, weights: np.ndarray, settings: Training) -> np.ndarr
 OPTIMIZERS = {"adam": adam, "spsa": spsa, "lbfgs": lbfgs}
 
 
-@njit("void(f8[::1], f8[:], f8[:, ::1], f8, i8)", cache=True, error_model="numpy")
+@compiled("void(f8[::1], f8[:], f8[:, ::1], f8, i8)")
 def _adam_step(
     weights: np.ndarray, gradient: np.ndarray, moments: np.ndarray, rate: float, step: int
 ) -> None:

@@ -108,7 +108,7 @@ class MetricLearner(PublishedTraining, TrainedModel):
             shots=run.shots,
             adjoint=self.gradient == "auto",
         )
-        partners, pulls = _partners(y), self._pulls
+        partners, pulls = self.partners(y), self._pulls
 
         def objective(
             weights: np.ndarray, rows: np.ndarray, draw: int
@@ -153,18 +153,19 @@ class MetricLearner(PublishedTraining, TrainedModel):
         """The loss's factors on overlaps across classes and, if they count, within them."""
         return [1.0, -self.within] if self.within else [1.0]
 
+    def partners(self, y: np.ndarray) -> Callable[[np.ndarray, int], list[np.ndarray]]:
+        """(rows, draw id) -> for each a random row of another class, and one of its own."""
+        order = np.argsort(y, kind="stable")
+        place, counts = np.argsort(order), np.bincount(y)
+        sizes, firsts = counts[y], (np.cumsum(counts) - counts)[y]
 
-def _partners(y: np.ndarray) -> Callable[[np.ndarray, int], list[np.ndarray]]:
-    """(rows, draw id) -> a random row of another class for each, and another row of its own."""
-    order = np.argsort(y, kind="stable")
-    place, counts = np.argsort(order), np.bincount(y)
-    sizes, firsts = counts[y], (np.cumsum(counts) - counts)[y]
+        def draw_partners(rows: np.ndarray, draw: int) -> list[np.ndarray]:
+            luck = (draw_ids(draw, rows) >> np.uint64(1)).astype(np.int64)
+            size, first = sizes[rows], firsts[rows]
+            across = (first + size + luck % np.maximum(len(y) - size, 1)) % len(y)
+            within = (
+                first + (place[rows] - first + 1 + (luck >> 32) % np.maximum(size - 1, 1)) % size
+            )
+            return [order[across], order[within]]
 
-    def partners(rows: np.ndarray, draw: int) -> list[np.ndarray]:
-        luck = (draw_ids(draw, rows) >> np.uint64(1)).astype(np.int64)
-        size, first = sizes[rows], firsts[rows]
-        across = (first + size + luck % np.maximum(len(y) - size, 1)) % len(y)
-        within = first + (place[rows] - first + 1 + (luck >> 32) % np.maximum(size - 1, 1)) % size
-        return [order[across], order[within]]
-
-    return partners
+        return draw_partners
