@@ -15,7 +15,6 @@ from qmlbench.backends.native.lanes import (
     address,
     aligned,
     array,
-    bit_count,
     differ,
     entry,
     every,
@@ -23,7 +22,6 @@ from qmlbench.backends.native.lanes import (
     if_above,
     inner,
     load,
-    pack,
     scatter,
     shifted,
     store,
@@ -31,17 +29,15 @@ from qmlbench.backends.native.lanes import (
     unpack,
 )
 from qmlbench.backends.native.passes import (
-    cosine_and_sine,
     double,
     halve,
     rotate,
     shear,
-    shear_slopes,
     unrotate,
+    unshear,
 )
 from qmlbench.backends.native.program import DOUBLING, PASS, STAGE, TERM
-
-Four = tuple[int, int, int, int]
+from qmlbench.backends.native.seeds import Four, reap, sow
 
 _STATES, _GIVEN, _FOUND = array(complex, 2), array(float, 2, readonly=True), array(float, 2)
 
@@ -53,75 +49,6 @@ def _start(stage: Any, unit: int, width: int) -> int:
     for bit in range(stage.coset_bits):
         index ^= stage.cosets[bit] * (unit >> bit & 1)
     return 2 * ((unit >> stage.coset_bits) * width + index)
-
-
-@inner
-def _signs(units: Four, mask: int) -> Lanes:
-    a, b, c, d = units
-    odd = pack(
-        bit_count(a & mask) & 1,
-        bit_count(b & mask) & 1,
-        bit_count(c & mask) & 1,
-        bit_count(d & mask) & 1,
-    )
-    return 1.0 - 2.0 * odd
-
-
-@inner
-def _sow(
-    stage: Any,
-    terms: np.ndarray,
-    angles: np.ndarray,
-    units: Four,
-    table: Pointer,
-    sums: Pointer,
-    known: Pointer,
-) -> None:
-    """Put each seed's cosine and sine in the table, unless its angle is the one `known` there."""
-    bits, slots, values = stage.coset_bits, angles.shape[1], address(angles)
-    a, b = (units[0] >> bits) * slots, (units[1] >> bits) * slots
-    c, d = (units[2] >> bits) * slots, (units[3] >> bits) * slots
-    for seed in range(stage.seeds):
-        store(sums, 4 * seed, every(0.0))
-    for i in range(stage.first_term, stage.last_term):
-        term = terms[i]
-        angle, slot = every(term.factor), term.slot
-        if slot >= 0:
-            angle = angle * pack(
-                values[a + slot], values[b + slot], values[c + slot], values[d + slot]
-            )
-        if term.mask:
-            angle = angle * _signs(units, term.mask)
-        store(sums, 4 * term.seed, load(sums, 4 * term.seed) + angle)
-    for seed in range(stage.seeds):
-        angle = load(sums, 4 * seed)
-        if differ(angle, load(known, 4 * seed)):
-            cosine, sine = cosine_and_sine(angle)
-            store(table, 8 * seed, cosine)
-            store(table, 8 * seed + 4, sine)
-            store(known, 4 * seed, angle)
-
-
-@inner
-def _reap(stage: Any, terms: np.ndarray, slopes: np.ndarray, units: Four, sums: Pointer) -> None:
-    """Add the derivative in each seed to the slopes of its slots."""
-    bits, slots, values = stage.coset_bits, slopes.shape[1], address(slopes)
-    a, b = (units[0] >> bits) * slots, (units[1] >> bits) * slots
-    c, d = (units[2] >> bits) * slots, (units[3] >> bits) * slots
-    # Spare lanes repeat the last unit, and must not count twice.
-    live = pack(1.0, units[1] > units[0], units[2] > units[1], units[3] > units[2])
-    for i in range(stage.first_term, stage.last_term):
-        term = terms[i]
-        slot = term.slot
-        if slot >= 0:
-            slope = load(sums, 4 * term.seed) * live * term.factor
-            if term.mask:
-                slope = slope * _signs(units, term.mask)
-            sa, sb, sc, sd = unpack(slope)
-            values[a + slot] += sa
-            values[b + slot] += sb
-            values[c + slot] += sc
-            values[d + slot] += sd
 
 
 @inner
@@ -146,20 +73,23 @@ def _put_back(stage: Any, states: Pointer, starts: Four, block: Pointer, scale: 
 
 
 @inner
-def _triple(op: Any, table: Pointer, sign: float, block: Pointer, size: int, scale: Lanes) -> Lanes:
-    """Apply a triple, or with `sign` -1 undo it. Returns the new scale."""
+def _tangents(op: Any, table: Pointer, sign: float) -> tuple[tuple, Lanes]:
+    """A triple's three tangents times `sign`, and the product of its cosines."""
     a, b, c = 8 * op.seeds[0], 8 * op.seeds[1], 8 * op.seeds[2]
     ca, cb, cc = load(table, a), load(table, b), load(table, c)
-    ta, tb, tc = load(table, a + 4) / ca, load(table, b + 4) / cb, load(table, c + 4) / cc
-    shear(op, block, sign * ta, sign * tb, sign * tc)
-    scale = scale * (ca * cb * cc)
-    # Pay early where the debt nears overflow.
+    sa, sb, sc = sign * load(table, a + 4), sign * load(table, b + 4), sign * load(table, c + 4)
+    return (sa / ca, sb / cb, sc / cc), ca * cb * cc
+
+
+@inner
+def _settle(block: Pointer, size: int, scale: Lanes) -> Lanes:
+    """Pay the cosines early in lanes that near overflow, and return what is still owed."""
     due = if_above(scale, 1e-30, every(1.0), scale)
-    if differ(due, every(1.0)):
-        for j in range(2 * size):
-            store(block, 4 * j, due * load(block, 4 * j))
-        scale = scale / due
-    return scale
+    if not differ(due, every(1.0)):
+        return scale
+    for j in range(2 * size):
+        store(block, 4 * j, due * load(block, 4 * j))
+    return scale / due
 
 
 @inner
@@ -170,7 +100,9 @@ def _forward(
     for i in range(stage.first_pass, stage.last_pass):
         op = passes[i]
         if op.is_triple:
-            scale = _triple(op, table, 1.0, block, stage.size, scale)
+            tangents, cosines = _tangents(op, table, 1.0)
+            shear(op, block, tangents)
+            scale = _settle(block, stage.size, scale * cosines)
         else:
             for step in range(op.first_doubling, op.last_doubling):
                 double(doublings[step], table)
@@ -194,12 +126,13 @@ def _backward(
     for i in range(stage.last_pass - 1, max(stage.first_pass, stage.first_trained) - 1, -1):
         op, weight = passes[i], scale * scale
         if op.is_triple:
-            da, db, dc = shear_slopes(op, block, coblock)
+            tangents, cosines = _tangents(op, table, -1.0)
+            da, db, dc = unshear(op, block, coblock, tangents)
             store(sums, 4 * op.seeds[0], weight * da)
             store(sums, 4 * op.seeds[1], weight * db)
             store(sums, 4 * op.seeds[2], weight * dc)
-            _triple(op, table, -1.0, block, stage.size, scale)
-            scale = _triple(op, table, -1.0, coblock, stage.size, scale)
+            _settle(block, stage.size, scale * cosines)
+            scale = _settle(coblock, stage.size, scale * cosines)
         else:
             for step in range(op.first_doubling, op.last_doubling):
                 double(doublings[step], table)
@@ -264,7 +197,7 @@ def run(
                     _start(stage, units[2], width),
                     _start(stage, units[3], width),
                 )
-                _sow(stage, terms, angles, units, table, sums, known)
+                sow(stage, terms, angles, units, table, sums, known)
                 if number or backwards:
                     _fetch(stage, address(states), starts, block)
                 else:
@@ -274,7 +207,7 @@ def run(
                 if backwards:
                     _fetch(stage, address(costates), starts, coblock)
                     scale = _backward(stage, passes, doublings, table, block, coblock, sums)
-                    _reap(stage, terms, slopes, units, sums)
+                    reap(stage, terms, slopes, units, sums)
                     if stage.first_trained >= stage.first_pass:
                         continue
                     _put_back(stage, address(costates), starts, coblock, scale)

@@ -1,7 +1,7 @@
 """A Numba type for four floats in one SIMD register, and the decorators of compiled code.
 
-Spelling the vectors out makes the speed independent of LLVM's loop vectoriser, and halves the
-time to compile. LLVM maps them to whatever registers the processor has.
+Spelling the vectors out makes the speed independent of LLVM's loop vectoriser.
+LLVM maps them to whatever registers the processor has.
 """
 
 import hashlib
@@ -27,9 +27,9 @@ Pointer = Any
 _DOUBLE, _INT = ir.DoubleType(), ir.IntType(32)
 _VECTOR, _PAIR = ir.VectorType(_DOUBLE, LANES), ir.VectorType(_DOUBLE, 2)
 _OPTIONS = {"no_cfunc_wrapper": True, "_nrt": False}
-_SOURCES = b"".join(Path(__file__).with_stem(name).read_bytes() for name in ("lanes", "passes"))
+_SOURCES = b"".join(Path(__file__).with_stem(n).read_bytes() for n in ("lanes", "passes", "seeds"))
 
-inner = njit(error_model="numpy", no_cpython_wrapper=True, **_OPTIONS)
+inner = njit(error_model="numpy", no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
 """Marks a function that only compiled code calls."""
 
 

@@ -23,8 +23,8 @@ from qmlbench.backends.native.lanes import (
     store,
     unpack,
 )
-from qmlbench.backends.native.passes import cosine_and_sine
 from qmlbench.backends.native.pure import checked, row_jobs
+from qmlbench.backends.native.seeds import cosine_and_sine
 from qmlbench.backends.outcomes import per_bit
 from qmlbench.backends.threads import for_each
 from qmlbench.circuits.template import Template

@@ -135,7 +135,6 @@ def test_a_real_circuit_gives_real_states():
     for _ in range(10):
         template = random_template(rng, 4, 40, ["h", "x", "z", "cx", "cz", "cswap"])
         states = native.states(template, rng.normal(size=(3, template.num_slots)))
-        # Up to one phase for all rows, which is 1 wherever a phase table can absorb it.
         assert abs(states.imag).max() < 1e-14
 
 
