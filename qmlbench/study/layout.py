@@ -24,6 +24,6 @@ def pieces_folder(stage: str, key: str) -> Path:
     return RESULTS / stage / "pieces" / key[:20]
 
 
-def failure_note(output: str) -> Path:
+def failure_note(output: Path | str) -> Path:
     """Stands beside a job's output that holds failed runs, so that the next run retries them."""
     return Path(f"{output}.failed")

@@ -52,8 +52,7 @@ class Workflow:
             self._force_stages()
             with suppress(Timeout):  # a dry run may look on; `start` stops a real one
                 self._lock.acquire(blocking=False)
-                for output in self._unusable_outputs():
-                    Path(output).unlink()
+                self._discard_unusable_outputs()
 
     def stage(self, name: str) -> "Stage":
         return Stage(self, name)
@@ -119,19 +118,25 @@ class Workflow:
             if asked.forceall or stage in names or rules & names:
                 self._forced.add(stage)
 
-    def _unusable_outputs(self) -> Iterator[str]:
-        """Outputs that were cut short, or that hold failed runs."""
-        for job in self.plan.jobs:
-            output = Path(job.output)
-            is_archive = output.suffix in (".zip", ".npz") and output.exists()
-            if is_archive and (failure_note(job.output).exists() or not zipfile.is_zipfile(output)):
-                yield job.output
-        (stamp,) = self.plan.outputs("costs")
+    def _discard_unusable_outputs(self) -> None:
+        """Remove outputs that were cut short or hold failed runs, so that their jobs run again."""
+        archives = [
+            Path(job.output) for job in self.plan.jobs if job.output[-4:] in (".zip", ".npz")
+        ]
+        unusable = [
+            path
+            for path in archives
+            if path.exists() and (failure_note(path).exists() or not zipfile.is_zipfile(path))
+        ]
         tables = (self.report / "tables").glob("*.parquet")
-        if Path(stamp).exists() and not all(_ends_with(table, b"PAR1") for table in tables):
-            yield stamp
+        if unusable or not all(_ends_with(table, b"PAR1") for table in tables):
+            # Snakemake remakes a missing file only for a job that needs it, so these go first.
+            unusable[:0] = map(Path, [*self.plan.outputs("report"), *self.plan.outputs("costs")])
         if Path(self.page).exists() and not _ends_with(Path(self.page), b"</html>"):
-            yield self.page
+            unusable.append(Path(self.page))
+        for path in unusable:
+            path.unlink(missing_ok=True)
+            failure_note(path).unlink(missing_ok=True)
 
 
 class Stage:

@@ -72,8 +72,8 @@ def test_a_full_disk(undisturbed, finished):
     def fill_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 
-    for bundle in finished.path.glob("results/fit/*.zip"):
-        bundle.unlink()
+    for output in [*finished.path.glob("results/fit/*.zip"), *finished.path.rglob(".costs-*")]:
+        output.unlink()
     before = finished.pieces()
     finished.call("plan")
     printed = finished.call("run", "costs", status=1, preexec_fn=fill_disk)

@@ -1,5 +1,6 @@
+from typing import Any
+
 from pydantic import PositiveFloat, PositiveInt
-from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
 from qmlbench.models.base import Model, Run, Workload
 
@@ -18,7 +19,9 @@ class BoostedTrees(Model):
 
     space = {"learning_rate": [0.03, 0.1, 0.3], "depth": [1, 2, 3, 6], "min_leaf": [1, 2, 5, 10]}
 
-    def estimator(self, run: Run) -> HistGradientBoostingClassifier | HistGradientBoostingRegressor:
+    def estimator(self, run: Run) -> Any:
+        from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+
         kind = HistGradientBoostingClassifier if run.classes else HistGradientBoostingRegressor
         return kind(
             max_iter=self.trees,

@@ -1,4 +1,4 @@
-from sklearn.dummy import DummyClassifier, DummyRegressor
+from typing import Any
 
 from qmlbench.models.base import Model, Run
 
@@ -6,5 +6,7 @@ from qmlbench.models.base import Model, Run
 class Constant(Model):
     """The most frequent class, or the mean label."""
 
-    def estimator(self, run: Run) -> DummyClassifier | DummyRegressor:
+    def estimator(self, run: Run) -> Any:
+        from sklearn.dummy import DummyClassifier, DummyRegressor
+
         return DummyClassifier(strategy="prior") if run.classes else DummyRegressor()

@@ -3,7 +3,6 @@ from typing import Any, Literal
 
 import numpy as np
 from pydantic import PositiveInt
-from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 from qmlbench.models.base import Model, Run
 
@@ -18,7 +17,9 @@ class NearestNeighbours(Model):
 
     space = {"neighbours": [1, 2, 3, 5, 7, 11, 17, 25], "weights": ["uniform", "distance"]}
 
-    def estimator(self, run: Run) -> KNeighborsClassifier | KNeighborsRegressor:
+    def estimator(self, run: Run) -> Any:
+        from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+
         kind = KNeighborsClassifier if run.classes else KNeighborsRegressor
         return kind(min(self.neighbours, run.train_size), weights=self.weights)
 

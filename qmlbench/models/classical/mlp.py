@@ -1,7 +1,6 @@
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, NonNegativeFloat, PositiveFloat, PositiveInt
-from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from qmlbench.core.budgets import as_list
 from qmlbench.models.base import Model, Run, Workload
@@ -27,6 +26,8 @@ class Mlp(Model):
     space = {"layers": [[8], [32], [32, 16]], "alpha": [0.0001, 0.01, 0.1, 1, 10]}
 
     def estimator(self, run: Run) -> Any:
+        from sklearn.neural_network import MLPClassifier, MLPRegressor
+
         network = (MLPClassifier if run.classes else MLPRegressor)(
             hidden_layer_sizes=self.layers,
             alpha=self.alpha,

@@ -1,7 +1,6 @@
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, PositiveInt
-from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 from qmlbench.models.base import Model, Run, Workload
 
@@ -18,7 +17,9 @@ class RandomForest(Model):
 
     space = {"max_features": ["sqrt", 0.2, 0.7, 1.0], "min_leaf": [1, 2, 4, 8]}
 
-    def estimator(self, run: Run) -> RandomForestClassifier | RandomForestRegressor:
+    def estimator(self, run: Run) -> Any:
+        from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+
         kind = RandomForestClassifier if run.classes else RandomForestRegressor
         return kind(
             self.trees,

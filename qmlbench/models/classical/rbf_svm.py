@@ -1,7 +1,6 @@
 from typing import Any
 
 from pydantic import PositiveFloat
-from sklearn.svm import SVC, SVR
 
 from qmlbench.models.base import Model, Run, Space, Workload
 from qmlbench.models.classical.targets import on_standard_labels
@@ -24,6 +23,8 @@ class RbfSvm(Model):
         return {"C": self.space["C"]} if gamma_given else self.space
 
     def estimator(self, run: Run) -> Any:
+        from sklearn.svm import SVC, SVR
+
         settings = {"C": self.C, "gamma": self.gamma or self.gamma_factor / run.features}
         return SVC(**settings) if run.classes else on_standard_labels(SVR(**settings))
 

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from sklearn.compose import TransformedTargetRegressor
-from sklearn.preprocessing import StandardScaler
 
+def on_standard_labels(regressor: Any) -> Any:
+    from sklearn.compose import TransformedTargetRegressor
+    from sklearn.preprocessing import StandardScaler
 
-def on_standard_labels(regressor: Any) -> TransformedTargetRegressor:
     return TransformedTargetRegressor(regressor, transformer=StandardScaler(), check_inverse=False)

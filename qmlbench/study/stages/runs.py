@@ -12,9 +12,6 @@ from io import BytesIO
 from pathlib import Path
 from typing import TypeVar
 
-import sklearn
-from sklearn.exceptions import ConvergenceWarning
-
 from qmlbench.core.errors import RunStopped
 from qmlbench.core.files import write_atomically
 from qmlbench.core.parallel import spread
@@ -37,9 +34,8 @@ def run(plan: Plan, job: Job, threads: int) -> None:
     study = planned_study(plan)
     contender = Contender(study, job.model, plan.code["runs"])
     check_files(plan, study)
-    # These checks cost more than a small fit. A user's own estimator keeps them.
-    sklearn.set_config(skip_parameter_validation=not study.origin.files, assume_finite=True)
-    warnings.simplefilter("ignore", ConvergenceWarning)
+    if job.stage != "circuits":
+        _quieten_scikit_learn(trusted=contender.model.kind != "sklearn")
 
     runs = []
     for name in job.datasets:
@@ -77,6 +73,15 @@ def _spread_paid(work: Callable[[int], T], items: range, workers: int) -> Iterat
             raise
 
     return spread(unless_stopped, items, max(workers, PAID_WORKERS))
+
+
+def _quieten_scikit_learn(*, trusted: bool) -> None:
+    """Its checks cost more than a small fit, and the planner has already checked our settings."""
+    import sklearn
+    from sklearn.exceptions import ConvergenceWarning
+
+    sklearn.set_config(skip_parameter_validation=trusted, assume_finite=True)
+    warnings.simplefilter("ignore", ConvergenceWarning)  # the scores table flags step limits
 
 
 def _warm_up(tuned: TunedRun, stage: str) -> None:
