@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -46,7 +47,7 @@ def linearizer(
     slots = np.arange(template.num_slots) if trained is None else np.asarray(trained, np.int64)
     if adjoint and shots is None and backend.has_adjoint:
         backend.spec.check(template.num_qubits, shots)
-        return _by_adjoint(template, qubits, slots)
+        return _by_adjoint(_first_seen(template), qubits, slots)
     return _by_shifts(backend, template, qubits, slots, shots)
 
 
@@ -62,6 +63,12 @@ def gradient_ledgers(
 def _slot_chunks(slots: np.ndarray, rows: int, width: int, measured: int) -> list[np.ndarray]:
     size = max(1, _CHUNK_NUMBERS // (2 * rows * (width + 2**measured)))
     return [slots[first : first + size] for first in range(0, len(slots), size)]
+
+
+@lru_cache(maxsize=64)
+def _first_seen(template: Template) -> Template:
+    """Caches find this very object at once, where an equal one is compared gate by gate."""
+    return template
 
 
 def _by_adjoint(template: Template, qubits: tuple[int, ...], slots: np.ndarray) -> Linearize:
