@@ -94,6 +94,8 @@ def _ratio(row: Any) -> str:
 
 
 def _span(row: Any) -> str:
+    if row.withheld == "few_rows":
+        return ""
     low, high = (number(end, 3 if 0.9 < end < 1.1 else 2) for end in (row.low, row.high))
     if row.low > 0:
         return f"{low} to {high}" if isfinite(row.high) else f"{low} or more"

@@ -126,7 +126,7 @@ def kernel_diagnostics(
 
 def gradient_variance(gradients: ArrayLike) -> float:
     """The variance over random starts, averaged over weights, of (starts, weights) gradients."""
-    return float(np.var(gradients, axis=0, ddof=1).mean())
+    return float(np.asarray(gradients).var(axis=0, ddof=1).mean())
 
 
 def gradient_diagnostics(
