@@ -66,17 +66,24 @@ class Program(NamedTuple):
 
 @lru_cache(maxsize=64)
 def compile_template(
-    template: Template, measured: tuple[int, ...] | None, trained: tuple[int, ...] | None
+    template: Template,
+    measured: tuple[int, ...] | None,
+    trained: tuple[int, ...] | None,
+    lone: bool = False,
 ) -> Program:
-    """See `rewrite` for `measured`. Gradients are computed back to the first `trained` slot."""
+    """See `rewrite` for `measured`. Gradients are computed back to the first `trained` slot.
+
+    For a `lone` row, even a small state is cut into four blocks, so that they fill the lanes.
+    """
     n = template.num_qubits
     if measured and len(set(measured) & set(range(n))) < len(measured):
         raise ValueError(f"measured qubits {measured} must be distinct and below {n}")
     if any(gate.slot >= template.num_slots for gate in template.gates):
         raise ValueError(f"a gate has a slot past the template's {template.num_slots}")
     groups, origin = rewrite(template, measured)
-    writer = _Writer(set(range(template.num_slots) if trained is None else trained))
-    for span, members in _stages(groups, n if n <= WHOLE_QUBITS else BLOCK_QUBITS):
+    width = BLOCK_QUBITS if n > WHOLE_QUBITS else n - 2 if lone and n > 6 else n
+    writer = _Writer(set(range(template.num_slots) if trained is None else trained), width)
+    for span, members in _stages(groups, width):
         writer.add_stage(span, members, origin)
     return writer.program(2**n, 2 ** len(measured or ()))
 
@@ -107,8 +114,8 @@ def _stages(groups: list[Group], width: int) -> Iterator[tuple[list[int], list[G
 class _Writer:
     """Collects the records of a program, stage by stage."""
 
-    def __init__(self, trained: set[int]) -> None:
-        self.trained = trained
+    def __init__(self, trained: set[int], width: int) -> None:
+        self.trained, self.width = trained, width
         self.stages: list[tuple] = []
         self.passes: list[tuple] = []
         self.doublings: list[tuple] = []
@@ -130,7 +137,7 @@ class _Writer:
 
     def add_stage(self, span: list[int], groups: list[Group], origin: int) -> None:
         for vector in self.reached:
-            if len(span) < BLOCK_QUBITS:
+            if len(span) < self.width:
                 span = extended(span, vector & ~IMAGINARY)
         self.block = [IMAGINARY, *span]
         self.cosets = extended([], *(reduced(vector, self.block) for vector in self.reached))

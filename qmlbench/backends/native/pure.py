@@ -41,7 +41,8 @@ def probabilities(
     template: Template, angles: np.ndarray, qubits: Sequence[int] | None = None
 ) -> np.ndarray:
     """(rows, slots) -> (rows, 2**k) for k measured qubits, the first of them the highest bit."""
-    angles, program = checked(template, angles), _measuring(template, qubits, None)
+    angles = checked(template, angles)
+    program = compile_template(template, _measured(template, qubits), None)
     result = np.empty((len(angles), program.outcomes))
     _each(
         program,
@@ -61,7 +62,8 @@ def adjoint(
 
     If `trained` lists some slots, only those columns of the pullback's result mean anything.
     """
-    angles, program = checked(template, angles), _measuring(template, qubits, trained)
+    angles, trained = checked(template, angles), None if trained is None else tuple(trained)
+    program = compile_template(template, _measured(template, qubits), trained, len(angles) == 1)
     jobs = _jobs(program, len(angles))
     if len(jobs) < 2:
         return _adjoint(program, angles, True)
@@ -101,11 +103,8 @@ def _each(program: Program, work: Callable, jobs: Sequence) -> list:
     return list(map(work, jobs)) if program.width >= _SHARED_WIDTH else for_each(work, jobs)
 
 
-def _measuring(
-    template: Template, qubits: Sequence[int] | None, trained: Sequence[int] | None
-) -> Program:
-    qubits = tuple(range(template.num_qubits) if qubits is None else qubits)
-    return compile_template(template, qubits, None if trained is None else tuple(trained))
+def _measured(template: Template, qubits: Sequence[int] | None) -> tuple[int, ...]:
+    return tuple(range(template.num_qubits) if qubits is None else qubits)
 
 
 def _like(result: np.ndarray, cotangent: np.ndarray) -> np.ndarray:

@@ -81,9 +81,10 @@ def test_wide_library_circuits(build, qubits):
     assert_same_states(native.states(template, angles), qiskit_states(template, angles))
 
 
-def test_wide_gradient_agrees_with_a_finite_difference():
+@pytest.mark.parametrize("qubits", [8, 12, 18])
+def test_a_lone_row_agrees_with_a_finite_difference(qubits):
     rng = np.random.default_rng(0)
-    template = lower(efficient_su2(18, reps=2, entanglement="circular"))
+    template = lower(efficient_su2(qubits, reps=2, entanglement="circular"))
     angles, move = rng.normal(size=(2, 1, template.num_slots))
     probabilities, pullback = native.adjoint(template, angles)
     cotangent = rng.normal(size=probabilities.shape)
@@ -168,13 +169,13 @@ def wide_results(qubits, rows):
     return np.hstack([native.states(template, angles), probabilities, pullback(probabilities)])
 
 
-@pytest.mark.parametrize(("qubits", "rows"), [(9, 41), (13, 41), (18, 2)])
+@pytest.mark.parametrize(("qubits", "rows"), [(9, 41), (13, 41), (18, 3)])
 def test_bits_depend_on_neither_threads_nor_batch(qubits, rows, monkeypatch):
     monkeypatch.setenv("NUMBA_NUM_THREADS", "1")
     alone = wide_results(qubits, slice(rows))
     monkeypatch.setenv("NUMBA_NUM_THREADS", "3")
     np.testing.assert_array_equal(wide_results(qubits, slice(rows)), alone)
-    np.testing.assert_array_equal(wide_results(qubits, slice(1, 2)), alone[1:2])
+    np.testing.assert_array_equal(wide_results(qubits, slice(1, 3)), alone[1:3])
 
 
 def test_a_forked_worker_can_use_threads_after_its_parent_has(monkeypatch):
