@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+import numpy as np
 import yaml
 from matplotlib.markers import MarkerStyle
+from matplotlib.transforms import Affine2D
 
 from qmlbench.analysis.sentences import headlines
 from qmlbench.core.files import write_atomically
@@ -160,8 +162,9 @@ def _outline(marker: str) -> str:
     """A matplotlib marker as SVG path data, so that the page's keys match the figures."""
     style = MarkerStyle(marker)
     size = 10 if marker == "*" else 7.5
-    shapes = style.get_path().to_polygons(style.get_transform().scale(100), closed_only=False)
+    # Curves become polygons at a large size, where they get enough corners.
+    large = style.get_transform() + Affine2D().scale(100, -100)
+    shapes = map(np.asarray, style.get_path().to_polygons(large, closed_only=False))
     return "".join(
-        "M" + "L".join(f"{x * size / 100:.1f} {-y * size / 100:.1f}" for x, y in shape)
-        for shape in shapes
+        "M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in shape * size / 100) for shape in shapes
     )

@@ -88,16 +88,28 @@ class Points(Chart):
             line, span = (
                 (axes.axvline, axes.axvspan) if axis == "x" else (axes.axhline, axes.axhspan)
             )
-            tag(symbol, line(value, **symbol.line(), zorder=1))
+            tag(axes, symbol, line(value, **symbol.line(), zorder=1))
             if np.isfinite(low + high):
-                tag(symbol, span(low, high, color=symbol.colour, alpha=0.1, linewidth=0))
+                tag(axes, symbol, span(low, high, color=symbol.colour, alpha=0.1, linewidth=0))
 
 
-def tag(symbol: Symbol, *artists: Artist) -> None:
-    """Name a model's artists, so that the page can pick them out."""
+def tag(axes: Axes, symbol: Symbol, artist: Artist) -> None:
+    """Name a model's artist, so that the page can pick it out."""
     if symbol.model is not None:
-        for artist in artists:
-            artist.set_gid(f"model-{symbol.model}-{len(artist.axes.get_children())}")
+        artist.set_gid(f"model-{symbol.model}-{len(axes.get_children())}")
+
+
+def trace(axes: Axes, symbol: Symbol, x: Any, y: Any, **changes: Any) -> None:
+    """Draw one line as `symbol`, but for `changes`."""
+    style: dict[str, Any] = {**symbol.line(), "zorder": 3, **changes}
+    tag(axes, symbol, *axes.plot(x, y, **style))
+
+
+def _bars(axes: Axes, symbol: Symbol, xs: Any, ys: Any, **changes: Any) -> None:
+    """Segments from `xs[0], ys[0]` to `xs[1], ys[1]`, as one line, which is quickest to draw."""
+    x, y = (np.column_stack([*ends, np.full(len(ends[0]), np.nan)]).ravel() for ends in (xs, ys))
+    plain = symbol._replace(marker="", dashes=())
+    trace(axes, plain, x, y, **{"alpha": 0.55, "zorder": 2, "solid_capstyle": "butt"} | changes)
 
 
 def _mark_caveats(axes: Axes, symbol: Symbol, part: dict[str, np.ndarray], turn: int) -> None:
@@ -105,12 +117,11 @@ def _mark_caveats(axes: Axes, symbol: Symbol, part: dict[str, np.ndarray], turn:
 
     def mark(rows: np.ndarray, **style: Any) -> None:
         if rows.any():
-            tag(symbol, *axes.plot(part["x"][rows], part["y"][rows], **style, clip_on=False))
+            trace(axes, symbol._replace(dashes=None), part["x"][rows], part["y"][rows], **style)
 
     for status, angle in _BOUNDS.items():
         arrow = MarkerStyle(_ARROW, "none", Affine2D().rotate_deg(angle + turn))
-        style = {"marker": arrow, "markersize": 22, "markeredgewidth": 1, "color": symbol.colour}
-        mark(part["status"] == status, linestyle="none", **style)
+        mark(part["status"] == status, marker=arrow, markersize=22, clip_on=False)
     mark(part["failed"] > 0, **FAILED.line() | {"markersize": 8, "zorder": 4})
     mark(part["limited"], **STEP_LIMIT.line() | {"markersize": 12, "zorder": 4})
 
@@ -124,6 +135,8 @@ class Curves(Points):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.points.y.max() > self.y.ceiling:
+            self.caption += f" Values above {self.y.ceiling:.2g} lie off the top."
         # Curves that share their x values would hide each other's intervals.
         self.nudged = bool(len(self.x.ticks) and self.points.low.notna().any())
         if self.nudged:
@@ -150,24 +163,17 @@ class Curves(Points):
         for place, (symbol, part) in enumerate(series):
             nudge = self.nudged * step * (place - (len(series) - 1) / 2)
             x = part["x"] = self.x.value(self.x.place(part["x"]) + nudge)
-            y = part["y"]
+            y = np.minimum(part["y"], top + 20 * (top - bottom))  # far enough to look upright
             marked = part.get("marked", np.ones(len(x), bool))
-            missed = (part["status"] == "not_reached").all()
-            style = symbol.line() | {"alpha": 0.45, "zorder": 2} if missed else symbol.line()
-            tag(symbol, *axes.plot(x, y, **{"zorder": 3} | style, markevery=marked))
-            faint = {"color": symbol.colour, "linewidth": 0.7, "alpha": 0.55}
+            faded = {"alpha": 0.45, "zorder": 2} if (part["status"] == "not_reached").all() else {}
+            trace(axes, symbol, x, y, markevery=marked, **faded)
             if np.isfinite(part["low"]).any():
                 ends = np.clip([part["low"], part["high"]], bottom, top)
-                tag(symbol, *axes.plot(_segments(x, x), _segments(*ends), **faint))
+                _bars(axes, symbol, (x, x), ends, linewidth=0.7)
             if "x_low" in part:
                 ends = np.clip([part["x_low"], part["x_high"]], left, right)
-                tag(symbol, *axes.plot(_segments(*ends), _segments(y, y), **faint))
+                _bars(axes, symbol, ends, (y, y), linewidth=0.7)
             _mark_caveats(axes, symbol, {k: values[marked] for k, values in part.items()}, 90)
-
-
-def _segments(start: np.ndarray, end: np.ndarray) -> np.ndarray:
-    """One coordinate of separate segments as a single line, which is the quickest to draw."""
-    return np.column_stack([start, end, np.full(len(start), np.nan)]).ravel()
 
 
 @dataclass(kw_only=True)
@@ -209,18 +215,13 @@ class Rows(Points):
             )
         for symbol, part in self.series():
             x, y = part["x"], part["y"]
-            bar = {"color": symbol.colour, "linewidth": 1.4, "solid_capstyle": "butt"}
             for end in (part["low"], part["high"]):
-                ends = np.clip(end, left, right)
-                if np.isfinite(ends).all():
-                    dots = {} if ends == end else {"linestyle": (0, (1, 2)), "linewidth": 0.8}
-                    tag(symbol, *axes.plot([x, ends], [y, y], **bar | dots, alpha=0.6))
+                if not np.isnan(shown := np.clip(end, left, right)).any():
+                    dots = {} if shown == end else {"linestyle": (0, (1, 2)), "linewidth": 0.8}
+                    _bars(axes, symbol, (x, shown), (y, y), **dots)
             if self.other:
-                tag(
-                    symbol,
-                    *axes.plot(_segments(x, part["other"]), _segments(y, y), **bar, alpha=0.3),
-                )
-                mark = self.other._replace(colour=symbol.colour).line() | {"markersize": 7}
-                tag(symbol, *axes.plot(part["other"], y, **mark | {"markeredgewidth": 1.6}))
-            tag(symbol, *axes.plot(x, y, **symbol._replace(dashes=None).line(), zorder=3))
+                _bars(axes, symbol, (x, part["other"]), (y, y), alpha=0.3)
+                upright = symbol._replace(marker=self.other.marker, dashes=None)
+                trace(axes, upright, part["other"], y, markersize=7, markeredgewidth=1.6)
+            trace(axes, symbol._replace(dashes=None), x, y)
             _mark_caveats(axes, symbol, part, 0)

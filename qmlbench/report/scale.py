@@ -26,11 +26,12 @@ class Scale(NamedTuple):
     ticks: Sequence[float] = ()  # the values tried, where those are better than round numbers
     names: dict[float, str] = {}  # words in place of some of those values
     include: Sequence[float] = ()  # values to keep in view whatever the data
+    ceiling: float = np.inf  # values past it are left out of view
     gap: Gap | None = None
 
     def apply(self, axes: Axes, which: str, values: np.ndarray) -> tuple[float, float]:
         """Set up axis `which`, "x" or "y", to hold `values`, and return its limits."""
-        places = self.place(np.concatenate([values, self.include]))
+        places = self.place(np.concatenate([values[values <= self.ceiling], self.include]))
         places = places[np.isfinite(places)]
         start, end = (places.min(), places.max()) if len(places) else (0.0, 1.0)
         pad = 0.08 * (end - start) if end - start > 1e-9 else 0.3 if self.log else 0.05

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from textwrap import fill
 from typing import Any, NamedTuple
 
-import numpy as np
 import seaborn as sns
 from matplotlib.axes import Axes
 
@@ -63,9 +62,9 @@ class Grid(Chart):
             axes.text(x + 0.5, -0.15, shorten(model), ha="center")
         for y, (label, row) in enumerate(zip(self.labels(), self.rows.values(), strict=True)):
             axes.text(-0.05, y + 0.5, label, ha="right", va="center")
-            for x in np.flatnonzero([cell.label for cell in row]):
-                text = f"{fill(row[x].label, 17)}\n{row[x].detail}".strip()
-                colour = VERDICT_COLOURS[row[x].verdict][1]
+            for x, cell in enumerate(row):
+                text = f"{fill(cell.label, 17)}\n{cell.detail}".strip()
+                _, colour = VERDICT_COLOURS.get(cell.verdict, ("", GREY))
                 axes.text(x + 0.5, y + 0.5, text, color=colour, size=7, ha="center", va="center")
 
 

@@ -1,5 +1,7 @@
 """That the figures show the tables' numbers, and their caveats."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -89,6 +91,16 @@ def test_diagnostics_stand_beside_what_they_are_read_against(full, results):
     runs = full[1]["scores"].query("model == 'fast' and train_size == 128 and shots == 1024")
     row = gap.points.query("model == 'fast'").iloc[0]
     assert (row.x, row.other) == pytest.approx((runs.test_error.mean() / 2, 0.7))
+
+
+def test_a_diverged_run_leaves_the_other_curves_readable(results):
+    budgets = results["budgets"]
+    diverged = (budgets.model == "svm") & (budgets.train_size == 16)
+    errors = {name: budgets[name].mask(diverged, 1e25) for name in ("test_error", "error_high")}
+    spoilt = replace(results, tables=results.tables | {"budgets": budgets.assign(**errors)})
+    chart = next(learning.learning_curves(spoilt))
+    assert drawn(chart).get_ylim()[1] < 1
+    assert "above 2 lie off the top" in chart.caption
 
 
 def test_many_models_stay_distinct():

@@ -1,5 +1,6 @@
 """The axes and reference lines that several figures share."""
 
+import numpy as np
 import pandas as pd
 
 from qmlbench.analysis.wording import counted
@@ -9,13 +10,13 @@ from qmlbench.report.scale import Scale, widest_gap
 from qmlbench.report.style import GUESSING, TARGET
 
 
-def error_scale(results: Results, errors: pd.Series) -> Scale:
-    """Logarithmic only where a diverged regression would flatten every other curve."""
-    return Scale(results.error_name, log=errors.max() > 2 and errors.min() > 0)
+def error_scale(results: Results) -> Scale:
+    """Capped, as one diverged regression would flatten every other curve."""
+    return Scale(results.error_name, ceiling=np.fmax(2, 2 * results.about.constant_error))
 
 
 def error_rules(results: Results, *, guessing: bool = True) -> list[Rule]:
-    levels = {GUESSING: results.about.constant_error if guessing else None}
+    levels = {GUESSING: results.about.constant_error if guessing else np.nan}
     levels[TARGET] = results.finding.target
     return [Rule(symbol, "y", level) for symbol, level in levels.items() if pd.notna(level)]
 

@@ -48,7 +48,7 @@ def error_against_cost(results: Results) -> Iterator[Chart]:
             points=points.assign(low=rows.error_low, high=rows.error_high).sort_values("x"),
             symbols=results.symbols,
             x=cost_scale(results, "usd", rows),
-            y=error_scale(results, rows.test_error),
+            y=error_scale(results),
             rules=error_rules(results),
         )
 

@@ -63,7 +63,7 @@ def learning_curves(results: Results) -> Iterator[Chart]:
             points=rows.assign(x=rows.cost).sort_values("x"),
             symbols=results.symbols,
             x=tried(label, rows.cost.round()),
-            y=error_scale(results, rows.y),
+            y=error_scale(results),
             rules=error_rules(results),
         )
 
@@ -85,7 +85,7 @@ def error_against_shots(results: Results) -> Iterator[Chart]:
         points=rows.assign(x=x, mode="hardware").sort_values("x"),
         symbols=results.symbols,
         x=tried("Shots a circuit", x)._replace(names={exact: "exact"}),
-        y=error_scale(results, rows.y),
+        y=error_scale(results),
         rules=error_rules(results, guessing=False),
     )
 

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 
 from qmlbench.analysis.wording import error
 from qmlbench.report.canvas import Chart, Frame, text_width
-from qmlbench.report.plots import Curves, tag
+from qmlbench.report.plots import Curves, tag, trace
 from qmlbench.report.results import Results, largest
 from qmlbench.report.scale import Scale
 from qmlbench.report.style import GREY, Symbol, shorten
@@ -31,7 +31,7 @@ class Agreement(Curves):
         for symbol, part in self.series():
             style = {"color": symbol.colour, "marker": symbol.marker, "s": 9, "linewidth": 0}
             sns.scatterplot(x=part["x"], y=part["y"], **style, alpha=0.7, ax=axes)
-            tag(symbol, axes.collections[-1])
+            tag(axes, symbol, axes.collections[-1])
 
 
 def hardware_against_simulation(results: Results) -> Iterator[Chart]:
@@ -77,8 +77,8 @@ class Distributions(Curves):
         for shift, (symbol, part) in zip(
             np.linspace(-0.4, 0.4, len(series) + 2)[1:-1], series, strict=True
         ):
-            style = symbol._replace(dashes=None).line() | {"markersize": 2.6, "clip_on": False}
-            tag(symbol, *axes.plot(part["x"] + shift, part["y"], **style))
+            dot = symbol._replace(dashes=None)
+            trace(axes, dot, part["x"] + shift, part["y"], markersize=2.6, clip_on=False)
 
 
 def distributions(results: Results) -> Iterator[Chart]:

@@ -28,7 +28,7 @@ def error_against_width(results: Results) -> Iterator[Chart]:
         points=points,
         symbols=results.symbols,
         x=x,
-        y=error_scale(results, points.y),
+        y=error_scale(results),
     )
 
 
