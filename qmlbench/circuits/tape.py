@@ -7,16 +7,14 @@ and whether its derivative is wanted. A leaf's operand counts constants, weights
 import math
 
 import numpy as np
-from numba import njit, types
+from numba import types
 
-from qmlbench.core.jit import compiled
+from qmlbench.core.jit import BARE, compiled, inner
 
 CONSTANT, WEIGHT, COLUMN, ADD, SUB, MUL, DIV, POW = range(8)
 SIN, COS, TAN, ASIN, ACOS, ATAN, EXP, LOG, ABS, SIGN = range(8, 18)
 
 _ROWS = 32
-_OPTIONS = {"no_cfunc_wrapper": True, "_nrt": False}
-_inner = njit(error_model="numpy", no_cpython_wrapper=True, **_OPTIONS)
 _I1, _I2, _F1, _F2 = (
     types.Array(kind, dimensions, "C", readonly=True)
     for kind in (types.int64, types.float64)
@@ -25,7 +23,7 @@ _I1, _I2, _F1, _F2 = (
 _INPUTS, _OUT = (_I2, _F1, _I1, _F1, _F2), types.float64[:, ::1]
 
 
-@_inner
+@inner
 def _apply(op: int, a: float, b: float) -> tuple[float, float, float]:
     """The value, and its derivatives in `a` and `b`."""
     if op == DIV:
@@ -52,7 +50,7 @@ def _apply(op: int, a: float, b: float) -> tuple[float, float, float]:
     return (abs(a), sign, 0.0) if op == ABS else (sign, 0.0, 0.0)
 
 
-@_inner
+@inner
 def _fill(
     code: np.ndarray,
     constants: np.ndarray,
@@ -83,7 +81,7 @@ def _fill(
                 table[i, j] = _apply(op, table[a, j], table[b, j])[0]
 
 
-@compiled((*_INPUTS, _OUT, _OUT), **_OPTIONS)
+@compiled((*_INPUTS, _OUT, _OUT), **BARE)
 def evaluate(
     code: np.ndarray,
     constants: np.ndarray,
@@ -101,7 +99,7 @@ def evaluate(
                 angles[first + j, slot] = table[np.uint64(outputs[slot]), j]
 
 
-@compiled((*_INPUTS, _F2, _OUT, types.float64[::1], _OUT), **_OPTIONS)
+@compiled((*_INPUTS, _F2, _OUT, types.float64[::1], _OUT), **BARE)
 def pull_back(
     code: np.ndarray,
     constants: np.ndarray,

@@ -8,6 +8,12 @@ from numba import njit
 
 from qmlbench.core.ledger import unmetered
 
+BARE: dict[str, Any] = {"no_cfunc_wrapper": True, "_nrt": False}
+"""Options for code that allocates nothing, and so need not count references to arrays."""
+
+inner: Any = njit(error_model="numpy", forceinline=True, **BARE | {"no_cpython_wrapper": True})
+"""Marks a bare function that only compiled code calls. It compiles faster for that."""
+
 
 def compiled(signature: Any, **options: Any) -> Callable[[Callable], Callable]:
     """Compile for these types alone, or load from Numba's cache. Calls release the GIL."""

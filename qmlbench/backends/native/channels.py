@@ -12,7 +12,7 @@ from math import cos, sin, sqrt
 
 import numpy as np
 
-from qmlbench.backends.native.program import record
+from qmlbench.backends.native.program import check_gates, record
 from qmlbench.circuits.template import Gate, Template
 
 STAGE_QUBITS = 5
@@ -107,6 +107,7 @@ def compile_noisy(
     template: Template, channels: bytes, backwards: bool
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Stages, operations and links of the circuit, or with `backwards` of its transpose."""
+    check_gates(template)
     n = template.num_qubits
     events = list(_events(template, np.frombuffer(channels).reshape(-1, 5)))
     queue = list(_operations(events, backwards))[::-1]
@@ -130,7 +131,8 @@ def compile_noisy(
 
 def _next_stage(queue: list[tuple], n: int) -> tuple[list[tuple], set[int]]:
     """Pop operations while their qubits fit a stage, passing over any that have to wait."""
-    members, waiting = [], []
+    members: list[tuple] = []
+    waiting: list[tuple] = []
     inside: set[int] = set()
     blocked: set[int] = set()
     while queue and len(blocked) < n and len(waiting) < 16 * n:

@@ -20,7 +20,6 @@ from qmlbench.backends.native.lanes import (
     every,
     gather,
     if_above,
-    inner,
     load,
     scatter,
     shifted,
@@ -38,6 +37,7 @@ from qmlbench.backends.native.passes import (
 )
 from qmlbench.backends.native.program import DOUBLING, PASS, STAGE, TERM
 from qmlbench.backends.native.seeds import Four, reap, sow
+from qmlbench.core.jit import inner
 
 _STATES, _GIVEN, _FOUND = array(complex, 2), array(float, 2, readonly=True), array(float, 2)
 

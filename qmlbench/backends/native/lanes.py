@@ -1,4 +1,4 @@
-"""A Numba type for four floats in one SIMD register, and the decorators of compiled code.
+"""A Numba type for four floats in one SIMD register, and the operations on it.
 
 Spelling the vectors out makes the speed independent of LLVM's loop vectoriser.
 LLVM maps them to whatever registers the processor has.
@@ -12,13 +12,13 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import from_dtype, njit, types
+from numba import from_dtype, types
 from numba.core import cgutils
 from numba.core.typing.templates import infer_global, make_concrete_template
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from qmlbench.backends.native.program import LANES
-from qmlbench.core.jit import compiled
+from qmlbench.core.jit import BARE, compiled
 
 Lanes = Any
 Pointer = Any
@@ -26,11 +26,7 @@ Pointer = Any
 
 _DOUBLE, _INT = ir.DoubleType(), ir.IntType(32)
 _VECTOR, _PAIR = ir.VectorType(_DOUBLE, LANES), ir.VectorType(_DOUBLE, 2)
-_OPTIONS = {"no_cfunc_wrapper": True, "_nrt": False}
 _SOURCES = b"".join(Path(__file__).with_stem(n).read_bytes() for n in ("lanes", "passes", "seeds"))
-
-inner = njit(error_model="numpy", no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
-"""Marks a function that only compiled code calls."""
 
 
 def entry(*signature: Any) -> Callable[[Callable], Callable]:
@@ -39,7 +35,7 @@ def entry(*signature: Any) -> Callable[[Callable], Callable]:
     def decorate(function: Callable) -> Callable:
         # Numba's cache watches one file; the name makes it see edits to what the function calls.
         function.__qualname__ += "_" + hashlib.sha256(_SOURCES).hexdigest()[:12]
-        return compiled(signature, **_OPTIONS)(function)
+        return compiled(signature, **BARE)(function)
 
     return decorate
 
@@ -111,8 +107,7 @@ def _primitive(result: Any, *kinds: Any) -> Callable[[Callable], Any]:
     return define
 
 
-@intrinsic
-def address(typing: Any, kind: Any) -> Any:
+def _address(typing: Any, kind: Any) -> Any:
     """The first float of a contiguous array."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -120,6 +115,9 @@ def address(typing: Any, kind: Any) -> Any:
         return builder.bitcast(data, _DOUBLE.as_pointer())
 
     return _pointer(kind), emit
+
+
+address: Any = intrinsic(_address)
 
 
 @_primitive(_pointer, _pointer, types.int64)

@@ -16,7 +16,6 @@ from qmlbench.backends.native.lanes import (
     array,
     entry,
     every,
-    inner,
     load,
     pack,
     shifted,
@@ -28,6 +27,7 @@ from qmlbench.backends.native.seeds import cosine_and_sine
 from qmlbench.backends.outcomes import per_bit
 from qmlbench.backends.threads import for_each
 from qmlbench.circuits.template import Template
+from qmlbench.core.jit import inner
 
 
 def densities(template: Template, channels: np.ndarray, angles: np.ndarray) -> np.ndarray:

@@ -10,11 +10,11 @@ from qmlbench.backends.native.lanes import (
     Lanes,
     Pointer,
     every,
-    inner,
     load,
     store,
     trailing_zeros,
 )
+from qmlbench.core.jit import inner
 
 
 @inner

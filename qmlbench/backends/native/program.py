@@ -78,14 +78,21 @@ def compile_template(
     n = template.num_qubits
     if measured and len(set(measured) & set(range(n))) < len(measured):
         raise ValueError(f"measured qubits {measured} must be distinct and below {n}")
-    if any(gate.slot >= template.num_slots for gate in template.gates):
-        raise ValueError(f"a gate has a slot past the template's {template.num_slots}")
+    check_gates(template)
     groups, origin = rewrite(template, measured)
     width = BLOCK_QUBITS if n > WHOLE_QUBITS else n - 2 if lone and n > 6 else n
     writer = _Writer(set(range(template.num_slots) if trained is None else trained), width)
     for span, members in _stages(groups, width):
         writer.add_stage(span, members, origin)
     return writer.program(2**n, 2 ** len(measured or ()))
+
+
+def check_gates(template: Template) -> None:
+    """Refuse what would send the compiled loops, which check nothing, outside their arrays."""
+    wires, slots = set(range(template.num_qubits)), template.num_slots
+    for gate in template.gates:
+        if gate.slot >= slots or len(wires.intersection(gate.qubits)) < len(gate.qubits):
+            raise ValueError(f"{gate} does not fit {len(wires)} qubits and {slots} slots")
 
 
 def _stages(groups: list[Group], width: int) -> Iterator[tuple[list[int], list[Group]]]:

@@ -134,7 +134,8 @@ def _relabel(template: Template, order: list[int]) -> tuple[list[Rotation], int]
 
 def _light_cone(rotations: list[Rotation], masks: list[int]) -> list[Rotation]:
     """Of rotations given last first, drop those that commute with all that follows them."""
-    masks, directions, kept = sorted(masks), [], []
+    masks, kept = sorted(masks), []
+    directions: list[int] = []
     for rotation in rotations:
         direction, mask = rotation.direction & ~IMAGINARY, rotation.mask & ~IMAGINARY
         if not (orthogonal(direction, masks) and orthogonal(mask, directions)):

@@ -16,13 +16,13 @@ from qmlbench.backends.native.lanes import (
     differ,
     every,
     if_above,
-    inner,
     load,
     nearest,
     pack,
     store,
     unpack,
 )
+from qmlbench.core.jit import inner
 
 Four = tuple[int, int, int, int]
 

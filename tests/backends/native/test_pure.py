@@ -151,6 +151,8 @@ def test_bad_arguments_never_reach_the_unchecked_loops():
         native.adjoint(template, angles, [0])[1](np.ones((1, 1)))
     with pytest.raises(ValueError, match="slot"):
         native.states(fixed(1, [Gate("ry", (0,), slot=0)]), np.empty((1, 0)))
+    with pytest.raises(ValueError, match="does not fit"):
+        native.densities(fixed(2, [Gate("cx", (0, 0))]), np.zeros((1, 5)), np.empty((1, 0)))
 
 
 def test_no_rows_and_odd_arrays():
