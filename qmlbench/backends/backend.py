@@ -17,7 +17,7 @@ from qmlbench.circuits.measurements import OverlapTest, commuting_bases, in_basi
 from qmlbench.circuits.template import Template
 from qmlbench.core.errors import InputError
 from qmlbench.core.ledger import bill, bill_backend_time
-from qmlbench.core.seeds import derive_seed, draw_ids
+from qmlbench.core.seeds import derive_seed
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -109,14 +109,14 @@ class Backend:
                 circuit = self._executor.compile(
                     in_basis(template, basis.name), basis.qubits, shots
                 )
-                own = rows._replace(ids=draw_ids(rows.ids, basis.key))
+                own = rows.renamed(basis.key)
                 found[:, basis.members] = self._estimator.means(*circuit, basis.parities, own)
             return found
         self._executor.check(template.num_qubits, shots)
         for part in self._executor.chunks(template, len(found), shots):
             exact = self._pure.in_bases(template, rows.angles[part], [b.name for b in bases])
             for basis, probabilities in zip(bases, exact, strict=True):
-                seen = sampled(probabilities, shots, draw_ids(rows.ids[part], basis.key))
+                seen = sampled(probabilities, shots, rows.take(part).renamed(basis.key).ids)
                 found[part, basis.members] = outcomes.means(seen, basis.parities)
         for basis in bases:
             bill(batch_of(in_basis(template, basis.name), len(found), shots))

@@ -104,7 +104,8 @@ class Estimator:
             floor = 2.0**-unit.num_qubits if test == "fidelity" else 0.0
             kernel = rescaled(kernel, own[:count], own[count:] if right else own, floor)
         if not right:
-            kernel = np.triu(kernel) + np.triu(kernel, 1).T
+            for row in range(count):  # in place, since the matrix may take gigabytes
+                kernel[row, :row] = kernel[:row, row]
             if off_diagonal:
                 np.fill_diagonal(kernel, 1.0)
         return kernel
@@ -182,7 +183,8 @@ def _from_blocks(
     if (values[1:] == values[1]).all():  # all that matters is how often every bit is 0
         zeros = means(np.eye(1, size)[0])
         sampling.sample_pairs(zeros, 0.0, left.shots, left.ids, right.ids, False)
-        return values[1] + (values[0] - values[1]) * zeros
+        zeros *= values[0] - values[1]
+        return np.add(zeros, values[1], out=zeros)
     # A corrected readout weighs every outcome, so its shots need the chance of each.
     if size * sum(shape) >= prod(shape) or size * prod(shape) > TABLE_NUMBERS:
         return None
@@ -193,7 +195,7 @@ def _from_blocks(
 
 def _renamed(rows: Rows, factor: int) -> Rows:
     """Lengthened circuits are sampled independently of the plain ones."""
-    return rows if factor == 1 else rows._replace(ids=draw_ids(rows.ids, factor))
+    return rows if factor == 1 else rows.renamed(factor)
 
 
 def _stacked(left: Rows, right: Rows) -> Rows:

@@ -26,6 +26,10 @@ class Rows(NamedTuple):
     def take(self, which: slice | np.ndarray) -> "Rows":
         return Rows(self.angles[which], self.ids[which], self.shots)
 
+    def renamed(self, part: int) -> "Rows":
+        """The same executions, with shots that are independent of these."""
+        return self._replace(ids=draw_ids(self.ids, part)) if self.shots else self
+
 
 def paired(left: Rows, right: Rows, layout: Sequence[int]) -> Rows:
     """The executions that compare two sets row by row. `layout` orders their angles: 0 is left."""
@@ -104,10 +108,14 @@ class Executor:
         assert rows.shots
         bits = np.empty((len(rows.ids), rows.shots, len(wires)), np.uint8)
         for part in self.chunks(template, len(bits), rows.shots):
-            results = self._run(template, wires, rows.take(part))
-            seen, counts, starts = outcomes.joined(results)
+            own = rows.take(part)
+            seen, counts, starts = (
+                self.shortcuts.counts(template, own.angles, wires, rows.shots, own.ids)
+                if self.shortcuts
+                else outcomes.joined(self._run(template, wires, own))
+            )
             sizes = np.add.reduceat(counts, starts)
-            drawn = sampling.shuffled(np.repeat(seen, counts), sizes, rows.shots, rows.ids[part])
+            drawn = sampling.shuffled(np.repeat(seen, counts), sizes, rows.shots, own.ids)
             bits[part] = outcomes.bits_of(drawn, len(wires))
         return bits
 

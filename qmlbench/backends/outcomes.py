@@ -5,6 +5,7 @@ A *product observable* gives each outcome the product of one number per bit, so 
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -48,10 +49,16 @@ def values_of(observables: np.ndarray) -> np.ndarray:
 
 def means(distributions: np.ndarray, observables: np.ndarray) -> np.ndarray:
     """(rows, 2**k) and (observables, k, 2) -> (rows, observables)."""
-    half = observables.shape[1] // 2  # two small tables in place of one with 2**k rows
-    high, low = values_of(observables[:, :half]), values_of(observables[:, half:])
+    high, low = _half_tables(observables.tobytes(), observables.shape)
     partial = distributions.reshape(-1, len(low)) @ low
     return np.einsum("rho,ho->ro", partial.reshape(len(distributions), *high.shape), high)
+
+
+@lru_cache(maxsize=256)
+def _half_tables(content: bytes, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """The values on the first and on the last bits: two small tables in place of one of 2**k."""
+    observables, half = np.frombuffer(content).reshape(shape), shape[1] // 2
+    return values_of(observables[:, :half]), values_of(observables[:, half:])
 
 
 def joined(results: Sequence[Counts]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
-from numba import types
 
 from qmlbench.backends import gram, sampling
+from qmlbench.backends.bases import squared_in_basis
 from qmlbench.backends.device import Counts
 from qmlbench.backends.mitigation import folded
 from qmlbench.backends.noise.model import NoiseModel, noise_model
@@ -16,7 +16,6 @@ from qmlbench.backends.spec import SimulatorSpec
 from qmlbench.backends.threads import thread_count
 from qmlbench.circuits.measurements import OverlapTest
 from qmlbench.circuits.template import Template
-from qmlbench.core.jit import compiled
 from qmlbench.core.seeds import Ids
 
 CHUNK_NUMBERS = 2**22  # amplitudes and angles of the rows in hand
@@ -55,7 +54,7 @@ class Simulator:
     def pure_probabilities(
         self, template: Template, angles: np.ndarray, qubits: Sequence[int]
     ) -> np.ndarray:
-        return marginal(_squared_in_basis(self.states(template, angles), ""), qubits)
+        return marginal(squared_in_basis(self.states(template, angles)), qubits)
 
     def probabilities(
         self, template: Template, angles: np.ndarray, qubits: Sequence[int]
@@ -73,7 +72,7 @@ class Simulator:
         states = self.states(template, angles)
         for basis in bases:
             measured = [qubit for qubit, letter in enumerate(basis) if letter != "I"]
-            yield marginal(_squared_in_basis(states, basis), measured)
+            yield marginal(squared_in_basis(states, basis), measured)
 
     def fidelities(
         self, template: Template, left: np.ndarray, right: np.ndarray | None
@@ -118,13 +117,20 @@ class Simulator:
         shots: int,
         draws: Ids,
     ) -> list[Counts]:
+        outcomes, counts, starts = self.counts(template, angles, qubits, shots, draws)
+        spans = pairwise([*starts.tolist(), len(counts)])
+        return [Counts(outcomes[a:b], counts[a:b]) for a, b in spans]
+
+    def counts(
+        self, template: Template, angles: np.ndarray, qubits: Sequence[int], shots: int, draws: Ids
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The results of `run`, as `outcomes.joined` gives them."""
         # The libraries' own samplers have no seed, or one that depends on a circuit's place in
         # its batch, so shots are drawn here from each circuit's probabilities.
         table = sampling.multinomial(self.probabilities(template, angles, qubits), shots, draws)
         rows, outcomes = np.nonzero(table)
         counts = table[rows, outcomes].astype(np.int64)
-        ends = np.searchsorted(rows, np.arange(len(table) + 1)).tolist()
-        return [Counts(outcomes[a:b], counts[a:b]) for a, b in pairwise(ends)]
+        return outcomes, counts, np.searchsorted(rows, np.arange(len(table)))
 
 
 def real_form(matrix: np.ndarray) -> np.ndarray:
@@ -136,32 +142,3 @@ def library_threads() -> int:
     """How many threads Aer and Braket may use: OMP_NUM_THREADS, or else as many as `native`."""
     limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0]
     return max(int(limit), 1) if limit else thread_count()
-
-
-def _squared_in_basis(states: np.ndarray, basis: str) -> np.ndarray:
-    phases = np.array([{"X": 1, "Y": -1j}.get(letter, 0) for letter in basis], complex)
-    return _rotate_and_square(states, phases)
-
-
-_states = types.Array(types.complex128, 2, "A", readonly=True)
-
-
-@compiled(types.float64[:, ::1](_states, types.complex128[::1]))
-def _rotate_and_square(states: np.ndarray, phases: np.ndarray) -> np.ndarray:
-    """Probabilities after H diag(1, phase) on each qubit whose phase is not 0."""
-    rows, size = states.shape
-    probabilities, state = np.empty((rows, size)), np.empty(size, np.complex128)
-    for row in range(rows):
-        for i in range(size):
-            state[i] = states[row, i]
-        scale = 1.0
-        for qubit, phase in enumerate(phases):
-            if phase != 0:
-                gap, scale = size >> (qubit + 1), scale / 2
-                for block in range(0, size, 2 * gap):
-                    for i in range(block, block + gap):
-                        zero, one = state[i], phase * state[i + gap]
-                        state[i], state[i + gap] = zero + one, zero - one
-        for i in range(size):
-            probabilities[row, i] = scale * (state[i].real ** 2 + state[i].imag ** 2)
-    return probabilities

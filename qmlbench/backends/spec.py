@@ -86,4 +86,4 @@ class SimulatorSpec(BackendSpec):
 
     def memory_bytes(self, qubits: int, rows: int) -> int:
         state = 16 << (2 * qubits if self.noisy else qubits)
-        return self.copies * state + min(2 * rows * state, 2 * GIB)
+        return self.copies * state + min(2 * rows * state, 2 * GIB)  # `gram.BUDGET`

@@ -43,6 +43,15 @@ def test_wide_circuits_match_qiskit(kind):
     assert np.allclose(found, [state.probabilities() for state in states], 0, 1e-12)
 
 
+def test_wide_expectations_match_qiskit():
+    template, angles, states = case(13, rows=2)
+    paulis = ["XYXYYIZIXXYZY", "YIIIIIIIIIIIX", *(letter + "I" * 12 for letter in "XYZ")]
+    expected = [[state.expectation_value(Pauli(p)).real for p in paulis] for state in states]
+    assert np.allclose(
+        open_backend("native").expectations(template, angles, paulis), expected, 0, 1e-12
+    )
+
+
 def test_expectations_match_qiskit_and_bill_a_circuit_a_basis(backend):
     template, angles, states = case()
     expected = np.array([[s.expectation_value(Pauli(p)).real for p in PAULIS] for s in states])

@@ -1,5 +1,10 @@
 """What is particular to Aer and to Braket."""
 
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 from braket.devices import LocalSimulator
@@ -66,6 +71,29 @@ def test_aer_gives_the_same_on_any_number_of_threads(threads, monkeypatch):
     assert np.allclose(
         aer.frequencies(template, angles), native.frequencies(template, angles), 0, 1e-9
     )
+
+
+def test_forked_workers_do_not_hang_after_the_libraries_have_used_threads():
+    code = (
+        "from qmlbench.backends import open_backend\n"
+        "from qmlbench.core.parallel import spread\n"
+        "from tests.backends.references import case\n"
+        "for kind, width in [('aer', 15), ('braket_local', 11)]:\n"
+        "    job = case(width, rows=2)[:2]\n"
+        "    work = lambda _: open_backend(kind).overlaps(*job)[0, 1]\n"
+        "    assert [work(0)] * 2 == list(spread(work, [0, 1], 2))\n"
+    )
+    threads = {"OMP_NUM_THREADS": "2", "NUMBA_NUM_THREADS": "2"}
+    root = Path(__file__).parents[2]
+    subprocess.run(
+        [sys.executable, "-c", code], cwd=root, env=os.environ | threads, timeout=300, check=True
+    )
+
+
+def test_a_method_that_cannot_run_the_circuit_says_so():
+    backend = open_backend({"kind": "aer", "options": {"method": "stabilizer"}})
+    with pytest.raises(InputError, match="Aer could not run"):
+        backend.frequencies(*case()[:2])
 
 
 @pytest.mark.parametrize("method", ["automatic", "matrix_product_state", "density_matrix"])

@@ -3,8 +3,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from qiskit.circuit import Parameter, ParameterVector, QuantumCircuit
 from qiskit.quantum_info import DensityMatrix, Kraus, pauli_basis
 
+from qmlbench import VariationalClassifier
 from qmlbench.backends import backend_spec, open_backend
 from qmlbench.backends.noise.calibration import best_qubits, read_calibration
 from qmlbench.circuits.encodings import build_encoding
@@ -202,6 +204,36 @@ def test_routing_on_a_perfect_device_adds_swaps_and_changes_no_result(couplers, 
     assert np.allclose(backend.overlaps(template, angles), fidelities(states, states))
     small, angles, states = case(2, rows=2, seed=seed)
     assert np.allclose(backend.overlaps(small, angles, test="swap"), fidelities(states, states))
+
+
+def test_mitigation_follows_the_qubits_through_routing(tmp_path):
+    flips = {"1": (0.02, 0.1), "2": (0.2, 0.05), "3": (0.07, 0.3)}
+    path = device_file(tmp_path, {"1-2": 0.9999, "2-3": 0.9998}, readout=flips)
+    settings = {"kind": "native", "noise": {"calibration": path}, "mitigation": ["readout", "zne"]}
+    template, angles, states = case(3, rows=2)
+    for execution in ("shortcuts", "literal"):
+        backend = open_backend({**settings, "execution": execution})
+        assert backend.device.noise.compile(template)[1] != (0, 1, 2)
+        assert np.allclose(
+            backend.frequencies(template, angles)[0], states[0].probabilities(), 0, 5e-4
+        )
+        assert np.allclose(backend.overlaps(template, angles), fidelities(states, states), 0, 2e-3)
+
+
+def test_a_variational_model_trains_alike_on_every_noisy_simulator():
+    circuit = QuantumCircuit(1)
+    circuit.ry(ParameterVector("x", 1)[0], 0)
+    circuit.ry(Parameter("w"), 0)
+    X, y = np.array([[0.0], [0.3], [2.8], [3.1]]), [0, 0, 1, 1]
+    backends = [*({"kind": kind, "noise": {"one_qubit": 0.2}} for kind in SIMULATORS), "native"]
+    *scores, clean = (
+        VariationalClassifier(circuit, steps=3, backend=backend, random_state=0)
+        .fit(X, y)
+        .decision_function(X)
+        for backend in backends
+    )
+    assert np.allclose(scores, scores[0], 0, 1e-9)
+    assert abs(scores[0] - clean).max() > 0.05
 
 
 def test_a_saved_reply_of_get_device_is_read_and_an_edit_is_seen(tmp_path):

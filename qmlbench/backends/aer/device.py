@@ -8,6 +8,7 @@ import numpy as np
 from qiskit.circuit import Instruction, Parameter, QuantumCircuit
 from qiskit.quantum_info import SuperOp
 from qiskit_aer import AerSimulator
+from qiskit_aer.jobs import utils
 from qiskit_aer.noise import amplitude_damping_error, depolarizing_error, phase_damping_error
 
 from qmlbench.backends.aer.spec import Aer
@@ -144,10 +145,7 @@ class AerDevice(Simulator):
         step, saved = max(1, CHUNK_NUMBERS >> bits), np.empty(0)
         for first in range(0, len(angles), step):
             binds = job.binds(angles[first : first + step])
-            # `run` would wrap every row in result objects, a sixth of a small circuit's time.
-            output = self._aer._execute_circuits_job(
-                [job.circuit], binds and [binds], {**options, "shots": 1}, format_result=False
-            )
+            output = _run(self._aer, job.circuit, binds, options)
             if not output["success"]:
                 raise InputError(f"Aer could not run this circuit: {output['status']}")
             found = [row["data"]["result"] for row in output["results"]]
@@ -156,6 +154,15 @@ class AerDevice(Simulator):
                 saved = np.empty((len(angles), found[0].size), np.result_type(found[0], float))
             saved[first : first + step] = found  # without parameters, one result serves every row
         return saved
+
+
+def _run(aer: AerSimulator, circuit: QuantumCircuit, binds: dict, options: dict) -> dict[str, Any]:
+    """What `aer.run` does, short of its result objects: a sixth of a small circuit's time."""
+    # On Aer's own thread, which a forked worker gets anew. OpenMP would hang on an inherited one.
+    job = [circuit], binds and [binds], {**options, "shots": 1}
+    return utils.DEFAULT_EXECUTOR.submit(
+        aer._execute_circuits_job, *job, format_result=False
+    ).result()
 
 
 @lru_cache(maxsize=64)

@@ -56,7 +56,7 @@ class Aer(SimulatorSpec):
             return given
         options = dict(given["options"])
         implied = {"noise_model": options.pop("noise_model")} if "noise_model" in options else {}
-        if options.get("method", "automatic") not in _STATE_METHODS:
+        if options.get("method", "automatic") not in _STATE_METHODS and not given.get("noise"):
             implied["execution"] = "literal"  # there are no states to take shortcuts with
         return {**given, **implied, "options": options}
 

@@ -5,6 +5,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from typing import TypeAlias
 
 import numba
 import numpy as np
@@ -23,7 +24,7 @@ from qmlbench.backends.qasm import braket_name
 from qmlbench.backends.simulator import Simulator, library_threads, real_form
 from qmlbench.circuits.template import ROTATIONS, Gate, Template
 
-Step = GateOperation | KrausOperation | Callable[[list[float]], GateOperation]
+Step: TypeAlias = GateOperation | KrausOperation | Callable[[list[float]], GateOperation]
 
 _MOST_THREADS = numba.get_num_threads()
 

@@ -106,7 +106,7 @@ def best_qubits(device: Calibration, width: int) -> tuple[str, ...]:
         links[a][b] = links[b][a] = rate
     beam: list[tuple[float, tuple[str, ...]]] = sorted((alone[q], (q,)) for q in alone)
     for size in range(1, width):
-        grown = {}
+        grown: dict[tuple[frozenset[str], str], tuple[float, tuple[str, ...]]] = {}
         for cost, patch in beam:
             for new in {near for name in patch for near in links[name]}.difference(patch):
                 joins = [links[new][name] for name in patch if name in links[new]]
