@@ -181,7 +181,9 @@ def tuning(results: Results) -> Iterator[Listing]:
                 "Trials": cells.figure(runs.trials.max()),
                 "Commonest winner": ", ".join(f"{k} = {v}" for k, v in settings.items()),
                 "On the edge of its range": _shares(runs.edge),
-                "Flags": _shares(runs["flags"]).replace("step_limit", "hit the step limit"),
+                "Flags": _shares(runs["flags"])
+                .replace("step_limit", "hit the step limit")
+                .replace("_", " "),
             }
         )
     note = "Winners are at each model's largest budget; edges and flags count all its runs."

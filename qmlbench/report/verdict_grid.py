@@ -24,6 +24,9 @@ class Cell(NamedTuple):
     detail: str = ""
 
 
+_NOT_RUN = Cell("", "", "not run")
+
+
 @dataclass(kw_only=True)
 class Grid(Chart):
     models: list[str]
@@ -82,14 +85,14 @@ def verdict_grids(results: Results) -> Iterator[Grid]:
     quantum = results["scores"][results["scores"]["mode"] != "classical"]
     about, findings = results["datasets"], results["findings"]
     no_target = set(findings.dataset[findings.target.isna()])
-    unlearned = {
-        pair: Cell("neither_reached", "nothing learned")
-        for pair in zip(quantum.dataset, quantum.model, strict=True)
-        if pair[0] in no_target
+    unlearned, unpriced = Cell("neither_reached", "nothing learned"), Cell("", "", "no verdict")
+    ran = {
+        (dataset, model): unlearned if dataset in no_target else unpriced
+        for dataset, model in zip(quantum.dataset, quantum.model, strict=True)
     }
     for currency, title in (("usd", "In dollars"), ("labels", "In training data")):
         rows = results.headline("verdicts", currency).drop_duplicates(["dataset", "model"])
-        found = unlearned | {(row.dataset, row.model): _cell(row) for row in rows.itertuples()}
+        found = ran | {(row.dataset, row.model): _cell(row) for row in rows.itertuples()}
         if len(rows):
             models = list(dict.fromkeys(quantum.model))
             yield Grid(
@@ -99,7 +102,7 @@ def verdict_grids(results: Results) -> Iterator[Grid]:
                 models=models,
                 controls=set(about.dataset[about.control.isin(["positive", "negative"])]),
                 rows={
-                    dataset: [found.get((dataset, model), Cell("", "")) for model in models]
+                    dataset: [found.get((dataset, model), _NOT_RUN) for model in models]
                     for dataset in findings.dataset
                 },
             )

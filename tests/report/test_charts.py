@@ -13,6 +13,7 @@ from qmlbench.report.charts import cost, diagnostics, learning, measurements, sc
 from qmlbench.report.results import Results
 from qmlbench.report.scale import Scale, tick_label, widest_gap
 from qmlbench.report.style import FAILED, MODELLED, STEP_LIMIT, model_symbols
+from qmlbench.report.verdict_grid import verdict_grids
 from tests.report.browser import CHROMIUM, inspect
 from tests.report.studies import add_every_table, classical, quantum, records, write_study
 
@@ -206,3 +207,14 @@ def test_distributions_show_the_likeliest_outcomes_and_the_floor(tasks):
 def test_these_figures_render_too(tasks):
     laptop, phone, console = inspect(write_report(tasks))
     assert laptop["faults"] + phone["faults"] + console == []
+
+
+def test_the_grid_tells_a_model_that_did_not_run_from_one_that_learned_nothing(tmp_path):
+    flat = [quantum("q", floor=0.5)[0], classical("c", floor=0.5)]
+    easy = [quantum("r", speed=4)[1], classical("c")]
+    write_study(tmp_path, {"noise": flat, "easy": easy})
+    dollars, _ = verdict_grids(Results.read(tmp_path / "tables"))
+    noise, easy = (dict(zip(dollars.models, row, strict=True)) for row in dollars.rows.values())
+    assert noise["q"].label == "nothing learned"
+    assert noise["r"].detail == easy["q"].detail == "not run"
+    assert easy["r"].detail.endswith("exact")

@@ -42,7 +42,7 @@ DIAGNOSTICS = {
     ),
     "geometric_difference": Diagnostic(
         "Distance from classical kernels",
-        Scale("Geometric difference, g", log=True),
+        Scale("Geometric difference, g", log=True, include=[1]),
         "Near 1, a classical kernel learns whatever the quantum one does.",
     ),
     "alignment": Diagnostic(

@@ -71,9 +71,9 @@ def learning_curves(results: Results) -> Iterator[Chart]:
 def error_against_shots(results: Results) -> Iterator[Chart]:
     rows = largest(results.budgets(), "train_size")
     sampled = rows[rows["mode"] == "hardware"]
-    if sampled.empty:
-        return
     rows = rows[rows.model.isin(sampled.model) & (rows["mode"] != "classical")]
+    if rows.shots.nunique(dropna=False) < 2:
+        return
     fewest, most = sampled.shots.min(), sampled.shots.max()
     exact = most * max(2, (most / fewest) ** 0.4)  # where exact runs stand on the axis
     x = rows.shots.fillna(exact)

@@ -100,7 +100,8 @@ def distributions(results: Results) -> Iterator[Chart]:
         title="Learned and target distributions",
         caption=f"The {len(target)} likeliest outcomes, which hold {target.sum():.0%} of the "
         "target's probability. Each model is at its largest budget, in the first replicate."
-        + floor,
+        + floor
+        + " The target is the test samples' frequencies." * results.matched_on_mmd,
         points=rows[rows.x >= 0].assign(mode="classical"),
         target=target,
         symbols=results.symbols,
