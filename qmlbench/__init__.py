@@ -12,6 +12,8 @@ _HOMES = {
     "KernelRegressor": "qmlbench.models.kernels.estimators",
     "repair_gram": "qmlbench.models.kernels.repair",
     "build_encoding": "qmlbench.circuits.encodings",
+    "BornMachine": "qmlbench.models.generative.estimator",
+    "MMD": "qmlbench.models.generative.mmd",
     "InputError": "qmlbench.core.errors",
     "Ledger": "qmlbench.core.ledger",
     "Meter": "qmlbench.core.ledger",

@@ -27,5 +27,10 @@ DATASETS: Registry[Dataset] = Registry(
         "ad_hoc": "qmlbench.datasets.ad_hoc:AdHoc",
         "engineered": "qmlbench.datasets.engineered:Engineered",
         "discrete_log": "qmlbench.datasets.discrete_log:DiscreteLog",
+        "bit_mixture": "qmlbench.datasets.bit_strings:BitMixture",
+        "planted_ising": "qmlbench.datasets.bit_strings:PlantedIsing",
+        "bit_file": "qmlbench.datasets.tables.bit_file:BitFile",
+        "hidden_pauli": "qmlbench.datasets.quantum_states:HiddenPauli",
+        "ground_states": "qmlbench.datasets.quantum_states:GroundStates",
     },
 )

@@ -57,8 +57,10 @@ class Dataset(BudgetOverrides):
         return _shuffled(data, derive_rng("shuffle", seed)) if self.shuffle_labels else data
 
     def _with_width(self, data: Data) -> Data:
+        if data.features:  # bits or qubits
+            return data
         columns = data.X.shape[1]
-        features = self.features if self.features and columns else columns
+        features = self.features or columns
         if features > columns:
             raise InputError(
                 f"features: {features} is more than the {columns} that the data has. "
@@ -185,6 +187,9 @@ def _with_duplicates_grouped(data: Data) -> Data:
 
 def _shuffled(data: Data, rng: np.random.Generator) -> Data:
     """Test rows are permuted apart from the rest, so their labels never reach a training row."""
+    if data.task == "generative":  # rows in another order would be the same target
+        data = replace(data, y=rng.integers(2, size=data.y.shape, dtype=np.uint8))
+        data = replace(data, truth=np.full(len(data.truth), 0.5**data.features))
     y = data.y.copy()
     for rows in (np.delete(np.arange(data.rows), data.test), data.test):
         y[rows] = y[rng.permutation(rows)]

@@ -28,10 +28,11 @@ class Data:
     row_numbers: np.ndarray = field(default_factory=_no_rows)  # each row's place in its source
     groups: np.ndarray = field(default_factory=_no_rows)  # rows with one id stay on one side
     test: np.ndarray = field(default_factory=_no_rows)  # the locked test rows
+    truth: np.ndarray = field(default_factory=_no_rows)  # for the task's score; no model sees it
 
     # `Dataset.load` fills in these, and any of the three arrays above that is left empty.
     task: str = "classification"
-    features: int = 0  # the width that models see
+    features: int = 0  # the width that models see; a kind whose X holds no features gives it
     test_rows: int = 0
     validation_rows: int = 0
     repeated_splits: bool = False  # nothing is locked: each replicate draws its own test rows

@@ -38,10 +38,11 @@ class Run:
 
 @dataclass(frozen=True)
 class Prediction:
-    values: np.ndarray  # (rows,) class codes or numbers
+    values: np.ndarray  # (rows,) class codes or numbers; (rows, bits) samples of a generator
     scores: np.ndarray | None = None  # (rows, classes)
     probabilities: np.ndarray | None = None  # (rows, classes), where the model has them
     single_shot: np.ndarray | None = None  # (rows, classes): the label of one measurement
+    distribution: np.ndarray | None = None  # (2**bits,) a generator's, where it can be had
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,10 @@ class Model(BudgetOverrides):
     def estimator(self, run: Run) -> Any:
         """An unfitted scikit-learn estimator with these settings."""
         raise NotImplementedError
+
+    def for_task(self, task: str) -> "Model":
+        """The form that this kind takes on a task, if it has more than one."""
+        return self
 
     def default_space(self, run: Run) -> Space:
         return self.space

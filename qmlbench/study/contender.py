@@ -12,6 +12,9 @@ from qmlbench.datasets import Data, Dataset
 from qmlbench.models.base import Run
 from qmlbench.study.schema import Study
 from qmlbench.study.search import Search, plan_search, search_space
+from qmlbench.tasks import TASKS
+
+MAX_COPIES = 10**9
 
 
 class Budget(NamedTuple):
@@ -51,7 +54,9 @@ class Contender:
 
     def budgets(self, subject: Subject) -> list[Budget]:
         """In ascending order of training size."""
-        most = subject.data.max_train_size
+        most = (
+            subject.data.max_train_size if TASKS[subject.data.task].sizes_are_rows else MAX_COPIES
+        )
         sizes = self._chosen("train_sizes", subject)
         if sizes is subject.spec.train_sizes and max(sizes) > most:
             raise InputError(
@@ -77,10 +82,11 @@ class Contender:
 
     def search(self, run: Run) -> Search:
         """The same trials serve every replicate."""
-        space = search_space(self.model, run)
-        if (key := json.dumps(space)) not in self._searches:
+        model = self.model.for_task(run.task)
+        space = search_space(model, run)
+        if (key := json.dumps([run.task, space])) not in self._searches:
             trials, seed = self.settings.trials, self.settings.seed
-            self._searches[key] = plan_search(self.model, space, trials, seed)
+            self._searches[key] = plan_search(model, space, trials, seed)
         return self._searches[key]
 
     def measurement_key(self, subject: Subject, measurement: str) -> str:
@@ -98,6 +104,6 @@ class Contender:
         if not self.model.takes_shots:
             return [None]
         counts = self._chosen("shots", subject)
-        if self.paid and self.model.shots is None:
+        if (self.paid or TASKS[subject.data.task].holds_copies) and self.model.shots is None:
             return [shots for shots in counts if shots] or counts
         return counts

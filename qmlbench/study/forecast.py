@@ -8,7 +8,12 @@ from qmlbench.core.errors import InputError
 from qmlbench.core.ledger import Ledger
 from qmlbench.models.base import Workload
 from qmlbench.study.contender import Budget, Contender, Subject
+from qmlbench.tasks import TASKS
 
+ACCESS = (
+    " There a learner holds only copies of a state: it can measure them, but cannot read their"
+    " amplitudes as features, nor invert their preparation as a fidelity test does."
+)
 GRAM_COPIES = 5  # the matrix, a fold of it, and an eigendecomposition's workspace
 
 
@@ -118,9 +123,10 @@ def _weight(load: Workload) -> int:
 def _check_pairing(contender: Contender, subject: Subject, budget: Budget) -> None:
     model, data = contender.model, subject.data
     if data.task not in model.tasks:
+        access = ACCESS * TASKS[data.task].holds_copies
         raise InputError(
             f"{model.kind} does {' or '.join(sorted(model.tasks))}, and this dataset's task is "
-            f"{data.task}. List the datasets that suit the model under its `datasets`."
+            f"{data.task}.{access} List the datasets that suit the model under its `datasets`."
         )
     if budget.train_size < 2 and data.classes:
         raise InputError("train_sizes must be at least 2, to hold two classes.")

@@ -16,7 +16,7 @@ from qmlbench.study.forecast import Forecast, Forecaster
 from qmlbench.study.layout import job_output, pieces_folder, report_folder
 from qmlbench.study.plan import Job, Plan
 from qmlbench.study.schema import Study
-from qmlbench.tasks import TASKS
+from qmlbench.tasks import TASKS, Task
 
 MAX_PAIRINGS = 10_000  # datasets times models, which bounds the jobs
 MAX_TRAIN_SIZE = 100_000
@@ -113,10 +113,12 @@ class Planner:
 
     def describe(self, name: str) -> dict[str, Any]:
         contender = self.contenders[name]
+        tasks = {self.datasets[d]["row"]["task"] for d in self.study.datasets_of(name)}
+        sides = {contender.model.for_task(task).side for task in tasks}
         return {
             "model": name,
             "kind": contender.model.kind,
-            "side": contender.model.side,
+            "side": sides.pop() if len(sides) == 1 else contender.model.side,
             "backend": contender.backend_name,
             "noisy": bool(contender.backend and contender.backend.noisy),
             "paid": contender.paid,
@@ -157,7 +159,7 @@ class Planner:
         spec, seed = self.study.datasets[name], self.study.settings.seed
         largest = largest_train_size(self.study, name)
         with at(f"datasets.{self.study.dataset_key(name)}"):
-            if largest > MAX_TRAIN_SIZE:
+            if largest > MAX_TRAIN_SIZE and TASKS.get(spec.task or "", Task).sizes_are_rows:
                 raise InputError(f"train_sizes passes the limit of {MAX_TRAIN_SIZE:,}. Lower it.")
             data = spec.load(seed, largest)
         settings = spec.fingerprint(set(BudgetOverrides.model_fields))
@@ -168,7 +170,7 @@ class Planner:
         unseen = rows.validation if len(rows.validation) else rows.train
         guess = task.guess(data.y[rows.train], len(unseen))
         notes = list(data.notes)
-        if largest > data.max_train_size:
+        if largest > data.max_train_size and task.sizes_are_rows:
             notes.append(f"Training sizes stop at {data.max_train_size}, all the rows there are.")
         family = self.study.dataset_key(name)
         self.datasets[name] = {

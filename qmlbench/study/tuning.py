@@ -2,10 +2,11 @@
 
 import json
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +15,7 @@ import numpy as np
 from qmlbench.core.errors import RunStopped
 from qmlbench.core.ledger import Ledger, Meter, unmetered
 from qmlbench.core.parallel import spread
-from qmlbench.datasets import Split, prepare, split
+from qmlbench.datasets import Split, split
 from qmlbench.models.base import Prediction
 from qmlbench.study.contender import Budget, Contender, Subject
 from qmlbench.study.layout import pieces_folder
@@ -74,14 +75,12 @@ class TunedRun:
     def rehearse(self, *, fit: bool) -> None:
         """Go through the first trial on a few rows, and keep nothing."""
         model, rows = self.search.trials[0].model, self.train[: max(12, 2 * self.run.classes)]
-        run, X = (
-            replace(self.run, train_size=len(rows)),
-            self._training_inputs(self.search.trials[0]),
-        )
-        X, y = X[: len(rows)], self.y[: len(rows)]
+        run, y = replace(self.run, train_size=len(rows)), self.y[: len(rows)]
+        inputs = self.task.inputs(run, self.train, model.scaling)
+        X = inputs(rows)
         measured = model.measure(run, X) if model.measured_by else None
         if fit:
-            model.predict(run, model.fit(run, X, y, measured), X[:2])
+            model.predict(run, model.fit(run, X, y, measured), inputs(rows[:2]))
 
     def result(self, workers: int = 1) -> Piece:
         key = self.contender.runs_key(self.subject, self.search)
@@ -136,7 +135,11 @@ class TunedRun:
             "trials": len(trials),
             "val_rows": len(self.rows.validation) or len(self.y),
             "test_rows": len(self.rows.test),
-            "labels": self.task.labels_used(self.run, tuning + fit),
+            "side": winner.model.side,
+            "labels": {
+                "fit": self.task.labels_used(self.run, tuning + fit),
+                "predict": self.task.labels_to_predict(predicting.ledger),
+            },
             "ledgers": {phase: ledger.to_json() for phase, ledger in ledgers.items()},
         }
         return Piece(facts, self._prediction_rows(test, score.losses))
@@ -172,7 +175,7 @@ class TunedRun:
         model, run = winner.model, self.run
         measured, _ = self._measurement(winner)
         with fitting:
-            inputs = self._prepared(model.scaling)
+            inputs = self.task.inputs(run, self.train, model.scaling)
             X = inputs(self.train)
             fitted = model.fit(run, X, self.y, measured)
 
@@ -185,11 +188,12 @@ class TunedRun:
         with predicting:
             test = predict(self.rows.test)
         with unmetered():
-            extras = {
-                "flags": model.remarks(fitted),
-                "records": model.records(run, fitted, X, self.y, diagnose=self.diagnose),
-            }
-            if self.diagnose and not self.contender.paid:
+            rows = self.rows._replace(train=self.train)
+            extras = self.task.examine(run, rows, test, partial(model.predict, run, fitted))
+            records = model.records(run, fitted, X, self.y, diagnose=self.diagnose)
+            extras["records"] = extras.get("records", {}) | records
+            extras["flags"] = extras.get("flags", []) + model.remarks(fitted)
+            if self.diagnose and self.task.sizes_are_rows and not self.contender.paid:
                 extras["train_error"] = self.task.score(predict(self.train), self.y).error
         return validation, test, extras
 
@@ -201,13 +205,10 @@ class TunedRun:
         groups = self.subject.data.groups[self.train]
         return self.task.folds(self.y, groups, self.contender.settings.folds)
 
-    def _prepared(self, scaling: str) -> Callable[[np.ndarray], np.ndarray]:
-        return prepare(replace(self.subject.data, features=self.run.features), self.train, scaling)
-
     def _training_inputs(self, trial: Trial) -> np.ndarray:
         if (scaling := trial.model.scaling) not in self._inputs:
-            self._inputs[scaling] = self._prepared(scaling)(self.train)
-        return self._inputs[scaling].copy()  # a user's estimator may write to it
+            self._inputs[scaling] = self.task.inputs(self.run, self.train, scaling)(self.train)
+        return copy(self._inputs[scaling])  # a user's estimator may write to it
 
     def _measurement(self, trial: Trial) -> tuple[np.ndarray | None, Ledger]:
         if trial.measurement is None:

@@ -1,13 +1,13 @@
 """What the pipeline asks of a task."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar
 
 import numpy as np
 
 from qmlbench.core.ledger import Ledger
-from qmlbench.datasets import Data
+from qmlbench.datasets import Data, Split, prepare
 from qmlbench.models.base import Fold, Prediction, Run
 
 
@@ -21,8 +21,15 @@ class Score:
 
 @dataclass(frozen=True)
 class Task:
+    holds_copies: ClassVar[bool] = False  # learners get copies of states, so no run is exact
+    sizes_are_rows: ClassVar[bool] = True  # or else a training size counts copies of one state
+
     data: Data
     match_on: str = "thresholded"
+
+    def inputs(self, run: Run, train: np.ndarray, scaling: str) -> Callable[[np.ndarray], Any]:
+        """From the positions of rows to what a model is handed as X."""
+        return prepare(replace(self.data, features=run.features), train, scaling)
 
     def score(self, prediction: Prediction, y: np.ndarray) -> Score:
         raise NotImplementedError
@@ -49,6 +56,19 @@ class Task:
     def labels_used(self, run: Run, training: Ledger) -> int:
         """Training cost in the currency `labels`."""
         return run.train_size
+
+    def labels_to_predict(self, predicting: Ledger) -> int:
+        """What predictions use up of the currency `labels`."""
+        return 0
+
+    def examine(
+        self, run: Run, rows: Split, test: Prediction, predict: Callable[[Any], Prediction]
+    ) -> dict[str, Any]:
+        """Further columns of the scores table, `flags` and `records`, for a fitted winner.
+
+        `predict` takes any X to the winner's prediction, and is not billed.
+        """
+        return {}
 
 
 def first_of_each(groups: np.ndarray) -> np.ndarray:

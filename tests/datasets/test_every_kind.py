@@ -12,6 +12,7 @@ from qmlbench.datasets import DATASETS, Data, prepare, split
 SETTINGS = {
     "file": {"path": Path(__file__).parents[2] / "data/breast_cancer.csv", "label": "diagnosis"},
     "python": {"function": "sklearn.datasets:load_wine", "arguments": {"return_X_y": True}},
+    "bit_file": {"path": Path(__file__).with_name("bits.txt")},
     "engineered": {"features": 2, "test_rows": 20, "validation_rows": 20},
 }
 
@@ -29,9 +30,10 @@ def test_a_kind_loads_saves_and_splits(kind, tmp_path):
     rows = split(data, 3, 0)
     assert (len(rows.train), len(rows.test)) == (data.max_train_size, data.test_rows)
     assert len(np.unique(np.concatenate(rows))) == sum(map(len, rows))
-    X = prepare(data, rows.train[:16], "angles")(rows.test)
-    assert X.shape == (data.test_rows, data.features)
-    assert np.isfinite(X).all()
+    if data.task in ("classification", "regression"):  # other tasks hand out no features
+        X = prepare(data, rows.train[:16], "angles")(rows.test)
+        assert X.shape == (data.test_rows, data.features)
+        assert np.isfinite(X).all()
     if data.classes:
         assert set(data.y[rows.train[: len(data.classes)]]) == set(range(len(data.classes)))
 

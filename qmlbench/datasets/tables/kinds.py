@@ -22,18 +22,21 @@ from qmlbench.datasets.tables.values import Values, columns_of
 
 DEFAULT_MAX_ROWS = 10_000
 
+MaxRows = Annotated[int, Field(ge=10, le=500_000)] | None
+
+
+def sampler_for(max_rows: int | None, rng: np.random.Generator, largest_train_size: int) -> Sampler:
+    default = min(max(DEFAULT_MAX_ROWS, pool_rows(largest_train_size) // 2), 500_000)
+    return Sampler(max_rows or default, rng)
+
 
 class UserTable(ColumnSettings, Table):
     task: Literal["classification", "regression"] | None = None
     """What is learned. It must be given where the label holds many different numbers."""
     angles: bool = False
     """The features are already angles, so no model rescales them."""
-    max_rows: Annotated[int, Field(ge=10, le=500_000)] | None = None
+    max_rows: MaxRows = None
     """A longer table is sampled. By default 10,000, or more if the training sizes need it."""
-
-    def _sampler(self, rng: np.random.Generator, largest_train_size: int) -> Sampler:
-        default = min(max(DEFAULT_MAX_ROWS, pool_rows(largest_train_size) // 2), 500_000)
-        return Sampler(self.max_rows or default, rng)
 
     def _convert(
         self, label: int | str, train: tuple[str, Sheet], test: tuple[str, Sheet] | None = None
@@ -104,7 +107,7 @@ class File(FileSettings, UserTable):
     """A second table with the same columns, all of whose rows are the locked test set."""
 
     def read(self, rng: np.random.Generator, largest_train_size: int) -> Data:
-        sampler = self._sampler(rng, largest_train_size)
+        sampler = sampler_for(self.max_rows, rng, largest_train_size)
 
         def named(path: Path) -> tuple[str, Sheet]:
             with at(path.name):
@@ -129,7 +132,7 @@ class Function(UserTable):
                 seeded = "seed" in inspect.signature(function).parameters
                 seed = {"seed": int(rng.integers(2**32))} if seeded else {}
                 X, y = function(**{**seed, **self.arguments})
-                sheet = from_arrays(X, y, self._sampler(rng, largest_train_size))
+                sheet = from_arrays(X, y, sampler_for(self.max_rows, rng, largest_train_size))
             except InputError:
                 raise
             except Exception as error:  # users' code can raise anything

@@ -30,6 +30,9 @@ class KernelModel(Model, Learner):
     def kernel(self, run: Run) -> Kernel:
         raise NotImplementedError
 
+    def scaled(self, X: np.ndarray) -> np.ndarray:
+        return self.scale * X
+
     def repair_rule(self) -> Repair:
         return "none"
 
@@ -42,14 +45,14 @@ class KernelModel(Model, Learner):
         return {**penalties, **scale_space(self.kernel(run).encoding, run)}
 
     def measure(self, run: Run, X: np.ndarray) -> np.ndarray | None:
-        return None if self.alignment() else self.kernel(run).measure(self.scale * X)
+        return None if self.alignment() else self.kernel(run).measure(self.scaled(X))
 
     def fit(
         self, run: Run, X: np.ndarray, y: np.ndarray, measured: np.ndarray | None
     ) -> FittedKernel:
         return fit_kernel(
             self.kernel(run),
-            self.scale * X,
+            self.scaled(X),
             y,
             self,
             classes=run.classes,
@@ -59,7 +62,7 @@ class KernelModel(Model, Learner):
         )
 
     def predict(self, run: Run, fitted: FittedKernel, X: np.ndarray) -> Prediction:
-        return fitted.machine.predict(fitted.entries(self.scale * X), run.classes)
+        return fitted.machine.predict(fitted.entries(self.scaled(X)), run.classes)
 
     def held_out(
         self,

@@ -10,7 +10,7 @@ from pydantic import Field
 from qmlbench.backends import backend_spec
 from qmlbench.circuits.encodings import EncodingField, build_encoding
 from qmlbench.core.ledger import Ledger
-from qmlbench.models.base import QuantumModel, Records, Run, Space, Workload
+from qmlbench.models.base import Model, QuantumModel, Records, Run, Space, Workload
 from qmlbench.models.kernels.base import KernelModel, SampledModel
 from qmlbench.models.kernels.fitted import FittedKernel
 from qmlbench.models.kernels.kernel import Kernel
@@ -94,6 +94,13 @@ class FidelityModel(QuantumKernelModel, SampledModel):
 class SwapModel(QuantumKernelModel, SampledModel):
     """An SVM or ridge on k = Tr ρ(x) ρ(x′), measured by a SWAP test."""
 
+    tasks = Model.tasks | {"ground_states"}
+
+    def for_task(self, task: str) -> Model:
+        from qmlbench.models.quantum_data.kernels import SwapOnCopies
+
+        return SwapOnCopies.of(self) if task == "ground_states" else self
+
     def kernel(self, run: Run) -> Kernel:
         return SwapKernel(**self.kernel_settings(run))
 
@@ -101,7 +108,13 @@ class SwapModel(QuantumKernelModel, SampledModel):
 class ProjectedModel(QuantumKernelModel, Projection):
     """An SVM or ridge on k = exp(−γ Σ ‖ρ_q(x) − ρ_q(x′)‖²), over one- or two-qubit reductions."""
 
+    tasks = Model.tasks | {"ground_states"}
     circuit_settings = QuantumKernelModel.circuit_settings | {"reduction", "measurement", "bases"}
+
+    def for_task(self, task: str) -> Model:
+        from qmlbench.models.quantum_data.kernels import ProjectedOnCopies
+
+        return ProjectedOnCopies.of(self) if task == "ground_states" else self
 
     def kernel(self, run: Run) -> Kernel:
         own = {name: getattr(self, name) for name in Projection.model_fields}

@@ -17,7 +17,7 @@ from qmlbench.core.seeds import Ids, draw_ids
 if TYPE_CHECKING:
     from qmlbench.backends.backend import Backend
 
-_TURNS = np.array([[0, -np.pi / 2], [np.pi / 2, 0], [0, 0]])  # RX and RY that take X, Y, Z to Z
+TURNS = np.array([[0, -np.pi / 2], [np.pi / 2, 0], [0, 0]])  # RX and RY that take X, Y, Z to Z
 
 
 @cache
@@ -89,7 +89,7 @@ def shadow_expectations(
     for index, share in enumerate(shares):
         ids = draw_ids(draws, index)
         chosen = (draw_ids(ids[:, None], qubits) % np.uint64(3)).astype(int)
-        turned = np.hstack([angles, _TURNS[chosen].reshape(len(angles), -1)])
+        turned = np.hstack([angles, TURNS[chosen].reshape(len(angles), -1)])
         means = backend.expectations(
             in_any_basis(template), turned, parities.tolist(), shots=share, draws=ids
         )

@@ -115,14 +115,12 @@ def _add_run(
     run = {column: facts[column] for column in RUN}
     ledgers, labels, records = facts.pop("ledgers"), facts.pop("labels"), facts.pop("records", {})
     quantum_mode = "hardware" if run["shots"] else "simulation"
-    mode = quantum_mode if about["side"] == "quantum" else "classical"
-    rows["scores"].append(
-        facts | {"side": about["side"], "mode": mode, "backend": about["backend"]}
-    )
+    mode = quantum_mode if facts["side"] == "quantum" else "classical"
+    rows["scores"].append(facts | {"mode": mode, "backend": about["backend"]})
 
     device = plan.resolved["backends"][about["backend"]]["device"] if about["paid"] else None
     for phase, ledger in ledgers.items():
-        used = labels if phase == "fit" else 0
+        used = labels.get(phase, 0)
         cost = price(Ledger.from_json(ledger), pricing, mode=mode, labels=used, device=device)
         count = facts["test_rows"] if phase == "predict" else None
         rows["costs"].append(run | {"phase": phase, "predictions": count} | cost)

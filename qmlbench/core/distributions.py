@@ -10,8 +10,8 @@ SMOOTHING = 0.001
 
 
 def outcomes_of(bits: np.ndarray) -> np.ndarray:
-    """(rows, n) bits -> (rows,) integers."""
-    return bits.astype(np.int64) @ (1 << np.arange(bits.shape[1])[::-1])
+    """(..., n) bits -> (...) integers."""
+    return bits @ (1 << np.arange(bits.shape[-1])[::-1])
 
 
 def frequencies(bits: np.ndarray) -> np.ndarray:

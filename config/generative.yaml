@@ -1,0 +1,20 @@
+# Born machines against five tuned classical generators, at matched total variation.
+name: generative
+replicates: 4
+train_sizes: [25, 100, 400, 1600]
+shots: [exact]
+trials: 6
+
+datasets:
+  planted: {kind: planted_ising, features: 6}
+  mixture: {kind: bit_mixture, features: 6}
+  bars: {kind: bars_and_stripes, task: generative, features: 6}
+
+models:
+  ising: {kind: born_machine, ansatz: ising, shots: [exact, 1000]}
+  layered: {kind: born_machine, ansatz: layered}
+  histogram: {kind: histogram}
+  independent_bits: {kind: independent_bits}
+  chow_liu: {kind: chow_liu}
+  bernoulli_mixture: {kind: bernoulli_mixture}
+  rbm: {kind: rbm}

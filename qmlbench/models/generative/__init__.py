@@ -1,0 +1,1 @@
+"""Generators of bit strings: the Born machine and its classical rivals."""
