@@ -47,9 +47,7 @@ class Workflow:
         self.tables = [str(self.report / "tables" / f"{name}.parquet") for name in MAIN_TABLES]
         self.page = str(self.report / "index.html")
         self._lock = FileLock(STATE / "folder.lock")  # unlike Snakemake's, it dies with us
-        self._forced: set[str] = set()
         if snakemake.is_main_process:
-            self._force_stages()
             with suppress(Timeout):  # a dry run may look on; `start` stops a real one
                 self._lock.acquire(blocking=False)
                 self._discard_unusable_outputs()
@@ -73,14 +71,14 @@ class Workflow:
         with _refusals():
             if not self._lock.is_locked:
                 raise RunStopped("another run is using this folder. Wait for it, or stop it.")
-            if any(job.paid for job in self._snakemake_jobs()):
+            if any(job.paid for job, _ in self._about_to_run()):
                 from qmlbench.study.spending import accounts
 
                 for account in accounts(self.plan):
                     if refusal := account.refusal():
                         raise RunStopped(refusal)
-        for job in self._snakemake_jobs():
-            for folder in job.pieces if job.stage in self._forced else ():
+        for job, forced in self._about_to_run():
+            for folder in job.pieces if forced else ():
                 shutil.rmtree(folder, ignore_errors=True)
 
     def finish(self) -> None:
@@ -101,22 +99,20 @@ class Workflow:
     def _model_seconds(self) -> float:
         return sum(job.seconds for job in self.plan.jobs if job.model)
 
-    def _snakemake_jobs(self) -> list[Job]:
-        """The jobs that this run is about to do."""
-        outputs = {str(file) for job in self._snakemake.dag.needrun_jobs() for file in job.output}
-        return [job for job in self.plan.jobs if job.output in outputs]
+    def pass_on_forcing(self, stage: str) -> None:
+        """A stage's target has no output of its own, so forcing it forces the stage's jobs."""
+        dag = self._snakemake.dag
+        if dag is not None and self._snakemake.get_rule(stage) in dag.forcerules:
+            dag.forcerules.update(map(self._snakemake.get_rule, STAGE_RULES[stage]))
 
-    def _force_stages(self) -> None:
-        """Forcing a stage's target forces its jobs, and drops the pieces that they kept."""
-        asked = self._snakemake.dag_settings
-        if asked is None:
-            return
-        names = {*asked.forcerun, *(asked.targets if asked.forcetargets else ())}
-        for stage, rules in STAGE_RULES.items():
-            if stage in names:
-                asked.forcerun = {*asked.forcerun, *rules}
-            if asked.forceall or stage in names or rules & names:
-                self._forced.add(stage)
+    def _about_to_run(self) -> list[tuple[Job, bool]]:
+        """This run's jobs, and whether the user forced each."""
+        dag, planned = self._snakemake.dag, self.plan.by_output
+        return [
+            (planned[str(job.output[0])], job.rule in dag.forcerules)
+            for job in dag.needrun_jobs()
+            if job.output
+        ]
 
     def _discard_unusable_outputs(self) -> None:
         """Remove outputs that were cut short or hold failed runs, so that their jobs run again."""
@@ -143,9 +139,14 @@ class Stage:
     """A stage's outputs, and each job's input and resources as functions of its wildcards."""
 
     def __init__(self, workflow: Workflow, name: str) -> None:
-        self._workflow = workflow
+        self._workflow, self._name = workflow, name
         self.outputs = workflow.plan.outputs(name)
         self._by_stem = {Path(file).stem: workflow.plan.by_output[file] for file in self.outputs}
+
+    def target(self, wildcards: Any) -> list[str]:
+        """The input of the stage's target. Only now does Snakemake say what is forced."""
+        self._workflow.pass_on_forcing(self._name)
+        return self.outputs
 
     def inputs(self, wildcards: Any) -> list[str]:
         return self._job(wildcards).inputs

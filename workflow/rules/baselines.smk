@@ -4,7 +4,7 @@ stage = study.stage("baselines")
 rule baselines:
     """Tune, fit and score the classical models."""
     input:
-        stage.outputs,
+        stage.target,
 
 
 rule tune_baseline:

@@ -4,7 +4,7 @@ stage = study.stage("circuits")
 rule circuits:
     """Run and store the training kernels and features."""
     input:
-        stage.outputs,
+        stage.target,
 
 
 rule run_circuits:

@@ -4,7 +4,7 @@ stage = study.stage("costs")
 rule costs:
     """Price the runs and write the tables."""
     input:
-        stage.outputs,
+        stage.target,
         study.tables,
 
 

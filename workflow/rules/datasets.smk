@@ -4,7 +4,7 @@ stage = study.stage("datasets")
 rule datasets:
     """Generate or read the datasets."""
     input:
-        stage.outputs,
+        stage.target,
 
 
 rule make_dataset:

@@ -4,7 +4,7 @@ stage = study.stage("fit")
 rule fit:
     """Tune, fit and score the quantum models."""
     input:
-        stage.outputs,
+        stage.target,
 
 
 rule fit_model:

@@ -4,7 +4,7 @@ stage = study.stage("report")
 rule report:
     """Draw the figures and write the page."""
     input:
-        stage.outputs,
+        stage.target,
         study.page,
 
 
