@@ -5,6 +5,7 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
+from qmlbench.backends.braket_aws.terms import counted, dollars
 from qmlbench.commands import STUDY_HELP, find_study
 from qmlbench.core.errors import InputError, RunStopped
 
@@ -48,7 +49,8 @@ def main(args: Namespace) -> int:
     unsettled = []
     for spec in specs:
         if action == "cancel":
-            print(f"{spec.name}: asked Braket to cancel {spec.desk().cancel()} queued tasks.")
+            queued = counted(spec.desk().cancel(), "queued task")
+            print(f"{spec.name}: asked Braket to cancel {queued}.")
         elif action == "settle":
             desk = spec.desk()
             unsettled += desk.search()
@@ -72,8 +74,6 @@ def _settle_one(specs: list[BraketAws], name: str, args: Namespace) -> None:
 
 
 def _list(spec: BraketAws) -> None:
-    from qmlbench.backends.braket_aws.terms import dollars
-
     live: dict[str, str] = {}
     if not spec.offline and any(row["state"] == "submitted" for row in spec.spend()):
         try:
@@ -99,4 +99,5 @@ def _list(spec: BraketAws) -> None:
         )
     cost, held = (dollars(sum(row[column] for row in rows)) for column in ("usd", "held_usd"))
     cap = "unset" if spec.max_spend_usd is None else dollars(spec.max_spend_usd)
-    print(f"  {len(rows)} tasks cost {cost}. {held} counts against the cap, which is {cap}.")
+    tasks = counted(len(rows), "task")
+    print(f"  {tasks} cost {cost}. {held} counts against the cap, which is {cap}.")

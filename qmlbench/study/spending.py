@@ -1,6 +1,6 @@
 """What a study has yet to buy on paid backends, and whether their caps allow it."""
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass
 from math import ceil
 from typing import Any
@@ -47,11 +47,11 @@ class Account:
 def accounts(plan: Plan) -> list[Account]:
     """One for each paid backend. Needs no credentials: it replays the runs on stored results."""
     study = planned_study(plan)
-    wanted: dict[str, Counter[Any]] = {}
+    wanted: dict[str, dict[str, float]] = {}
     for job in plan.jobs:
         if job.paid and job.stage != "circuits":
             contender = Contender(study, job.model, plan.code["runs"])
-            by_model = wanted.setdefault(str(contender.backend_name), Counter())
+            by_model = wanted.setdefault(str(contender.backend_name), defaultdict(float))
             for name in job.datasets:
                 spec, planned = study.dataset(name), plan.datasets[name]
                 data = spec.load(study.settings.seed, planned["largest_train_size"])

@@ -1,6 +1,9 @@
 """Every fault gives the right result, or one clear stop that loses nothing."""
 
 import errno
+import signal
+import threading
+import time
 from dataclasses import replace
 
 import boto3
@@ -8,7 +11,7 @@ import numpy as np
 import pytest
 
 from qmlbench.backends import open_backend
-from qmlbench.backends.braket_aws import store
+from qmlbench.backends.braket_aws import service, store
 from qmlbench.circuits.template import fixed
 from qmlbench.core.errors import InputError, RunStopped
 from tests.aws.lab import CHECK_USD, TEMPLATE, assert_bought_once, failing, leave_queued
@@ -88,6 +91,23 @@ def test_an_unknown_fate_stays_reserved_until_search_shows_it(aws, lab, honours_
     aws.behaviour.search_delay = 0
     lab.measure()
     assert_bought_once(aws, lab)
+
+
+def test_ctrl_c_during_a_submission_leaves_nothing_to_settle(aws, lab, monkeypatch):
+    create = service.Service.create
+
+    def interrupted(*arguments):
+        time.sleep(0.05)  # until the main thread is waiting
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        return create(*arguments)
+
+    # A shell starts background jobs with this signal ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    monkeypatch.setattr(service.Service, "create", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        lab.measure()
+    signal.signal(signal.SIGINT, before)
+    assert lab.states() == ["submitted"]
 
 
 def test_an_honoured_token_catches_a_wrong_settlement(aws, lab):

@@ -1,16 +1,22 @@
 """For every kind of quantum model, the plan's figure bounds the stand-in's bill."""
 
+import re
 from contextlib import suppress
 from unittest.mock import patch
 
 import pytest
 
 from qmlbench.backends.braket_aws.broker import Broker
+from qmlbench.backends.braket_aws.store import Store
+from qmlbench.cli import main
+from qmlbench.core.hashing import digest
 from qmlbench.models import MODELS
+from qmlbench.models.base import QuantumModel
 from qmlbench.study.plan import plan_for
 from qmlbench.study.spending import accounts
 from tests.aws.machine import GARNET
 from tests.study.inprocess import tuned_runs
+from tests.workflow.folder import CHECKOUT
 
 TRAINED = {"steps": 2, "batch_size": 2}
 SCALES = {"search": {"scale": [1.0, 0.5, 0.25]}}
@@ -31,20 +37,32 @@ CASES = {
     "separable_variational": {**TRAINED, "gradient": "spsa"},
     "metric_learner": {**TRAINED, "layers": 1, "gradient": "spsa"},
     "kitchen_sinks": {"episodes": 4},
+    "born_machine": {"steps": 2, "layers": 1},
+    "bell_sampling": {},
+    "shadows": {},
+    "shadow_features": {},
+}
+DATASETS = {
+    "born_machine": "bit_mixture",
+    "bell_sampling": "hidden_pauli",
+    "shadows": "hidden_pauli",
+    "shadow_features": "ground_states",
 }
 
 
 def study(kind, settings, trials=1, **backend):
     backend |= {"kind": "braket_aws", "device": GARNET, "max_spend_usd": 1000}
+    dataset = {
+        "kind": DATASETS.get(kind, "two_curves"),
+        "features": 2 + (kind == "shadow_features"),
+    }
     return {
         "replicates": 1,
         "train_sizes": [4],
         "shots": [5],
         "trials": trials,
         "folds": 2,
-        "datasets": {
-            "d": {"kind": "two_curves", "features": 2, "test_rows": 4, "validation_rows": 2}
-        },
+        "datasets": {"d": dataset | {"test_rows": 4, "validation_rows": 2}},
         "models": {"m": {"kind": kind, **settings, "backend": backend}},
     }
 
@@ -69,7 +87,7 @@ def run(given, folder):
 
 
 def test_every_quantum_kind_has_a_case():
-    quantum = {kind for kind in MODELS.homes if MODELS[kind].side == "quantum"}
+    quantum = {kind for kind in MODELS.homes if issubclass(MODELS[kind], QuantumModel)}
     assert quantum == set(CASES)
 
 
@@ -97,6 +115,29 @@ def test_the_bill_is_within_the_plan_and_then_nothing_is_left_to_buy(
     assert bound / 3 <= aws.bill <= bound + 1e-9
     after = account(given, folder)
     assert (after.spent, after.needed) == (pytest.approx(aws.bill), 0)
+
+
+@pytest.mark.parametrize(
+    ("kind", "pinned"),
+    [
+        ("fidelity_kernel", "f7f91d5f3b1ab786"),
+        ("swap_kernel", "bfa0d09896a00dc5"),
+        ("projected_kernel", "adfa7a089694a884"),
+        ("variational", "826d29d2e5b6a3d8"),
+    ],
+)
+def test_a_study_asks_for_the_measurements_that_it_always_did(aws, folder, kind, pinned):
+    """Data, scaling, encodings and draw ids all reach the keys. Changing one costs users money."""
+    run(study(kind, CASES[kind]), folder)
+    _check, first, *_ = sorted(Store(folder / "data/qpu").tasks.values(), key=lambda t: t.created)
+    assert digest(sorted(first.keys))[:16] == pinned
+
+
+def test_the_manual_gives_the_shipped_studys_price(folder, capsys):
+    (folder / "qpu.yaml").write_text((CHECKOUT / "config/qpu.yaml").read_text().replace("../", ""))
+    assert main(["plan", "qpu.yaml"]) == 0
+    price = re.search(r"up to (\S+) still to buy", capsys.readouterr().out)[1]
+    assert f"at most {price}" in (CHECKOUT / "docs/qpu.md").read_text()
 
 
 def test_a_study_stopped_in_any_queue_plans_a_true_bound_that_its_cap_still_allows(aws, folder):

@@ -23,7 +23,7 @@ from qmlbench.backends.braket_aws.results import Failure, read_entries
 from qmlbench.backends.braket_aws.service import DOWNLOADS, AwsError, Service, patiently
 from qmlbench.backends.braket_aws.spec import BraketAws
 from qmlbench.backends.braket_aws.store import Store, Task
-from qmlbench.backends.braket_aws.terms import dollars
+from qmlbench.backends.braket_aws.terms import counted, dollars
 from qmlbench.core.errors import RunStopped
 
 _FINAL = ("COMPLETED", "FAILED", "CANCELLED")
@@ -163,7 +163,7 @@ def _bill(task: Task, top: dict[str, Any], shots: int) -> float:
 
 
 def _progress(total: int, waiting: list[dict[str, Any]]) -> str:
-    line = f"{total - len(waiting)} of {total} tasks ended"
+    line = f"{total - len(waiting)} of {counted(total, 'task')} ended"
     for state, tasks in Counter(status["status"] for status in waiting).items():
         line += f", {tasks} {state.lower()}"
     places = [status.get("queueInfo", {}).get("position", "None") for status in waiting]
@@ -174,7 +174,7 @@ def _progress(total: int, waiting: list[dict[str, Any]]) -> str:
 
 def explain_unconfirmed(task: Task) -> str:
     return (
-        f"task {task.id} ({len(task.keys)} circuits, {dollars(task.held_usd)}) may or may not have "
+        f"task {task.id} ({dollars(task.held_usd)}) may or may not have "
         "reached Braket, and search does not show it. It stays reserved against the cap and is not "
         "sent again. Run again later, which searches again, or look in the Braket console in "
         f"{task.region} for a task of {task.created[:19]} UTC tagged qmlbench={task.token}. "

@@ -12,7 +12,14 @@ from qmlbench.backends.braket_aws.programs import Pack, Packer
 from qmlbench.backends.braket_aws.service import AwsError
 from qmlbench.backends.braket_aws.spec import BraketAws
 from qmlbench.backends.braket_aws.store import Store, Task
-from qmlbench.backends.braket_aws.terms import Terms, check_limits, dollars, quote_batch, read_terms
+from qmlbench.backends.braket_aws.terms import (
+    Terms,
+    check_limits,
+    counted,
+    dollars,
+    quote_batch,
+    read_terms,
+)
 from qmlbench.core.errors import InputError, RunStopped
 from qmlbench.core.hashing import digest
 
@@ -62,7 +69,8 @@ class Buyer:
         packer, packs = self._offer(order, rows)
         terms, usd = packer.terms, sum(pack.usd for pack in packs)
         self._afford(usd)
-        self.broker.say(f"buying {len(rows):,} circuits in {len(packs):,} tasks, {dollars(usd)}")
+        amount = f"{counted(len(rows), 'circuit')} in {counted(len(packs), 'task')}"
+        self.broker.say(f"buying {amount} for {dollars(usd)}")
         self.store.write(f"devices/{terms.calibration}.json", terms.capabilities)
         for pack in packs[: _SIMULATOR_TASKS if terms.prices.minute_usd else None]:
             task = self._task([keys[row] for row in pack.rows], order.shots, pack.usd, terms)
@@ -92,7 +100,7 @@ class Buyer:
         planned = quote_batch(listed, batch_of(order.template, len(rows), order.shots))
         if planned.certain and usd > planned.usd * (1 + _ROUNDING):
             raise RunStopped(
-                f"{len(rows):,} circuits would cost {dollars(usd)}, and the plan allowed for "
+                f"the next circuits would cost {dollars(usd)}, and the plan allowed for "
                 f"{dollars(planned.usd)}. They were not sent. To plan by what the device says "
                 f"today, give the backend `shot_usd: {terms.prices.shot_usd:f}` and "
                 f"`set_circuits: {packer.per_task}`."
@@ -158,6 +166,6 @@ def _stop_unless_retryable(task: Task) -> None:
     if not task.retryable:
         reasons = "; ".join(dict.fromkeys(reason.rstrip(".") for reason in task.failures.values()))
         raise RunStopped(
-            f"{len(task.failures)} circuits of {task.arn} failed, and Braket advises against "
-            f"repeating them: {reasons}. The other results are kept. Running again tries anyway."
+            f"{task.arn} failed in part or whole, and Braket advises against "
+            f"repeating it: {reasons}. The other results are kept. Running again tries anyway."
         )

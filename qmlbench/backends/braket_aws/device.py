@@ -61,7 +61,7 @@ class AwsDevice:
             task = self.store.source(key)
             assert task is not None
             by_task[task.id].append(key)
-        found = {}
+        found: dict[str, Counts] = {}
         for name, wanted in by_task.items():
             results = self.store.results(self.store.tasks[name])
             found |= {key: marginal(results[key]["counts"], qubits) for key in wanted}

@@ -91,3 +91,7 @@ def read_terms(device: dict[str, Any], listed: DevicePrice) -> Terms:
 
 def dollars(usd: float) -> str:
     return f"${usd:,.2f}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
