@@ -5,7 +5,7 @@ replicates: 5
 train_sizes: [16, 32, 64, 128]
 shots: [exact, 128, 1024]
 trials: 8
-targets: auto
+targets: [0.1, 0.05, 0.2]  # errors at which costs are compared; the first is the headline
 predictions: 1000
 pricing: {device: iqm_garnet}
 
