@@ -59,7 +59,7 @@ class Listing(NamedTuple):
 def costs(results: Results) -> Iterator[Listing]:
     table = costs_and_verdicts(results)
     headline = table.target == results.finding.target
-    units = {"usd": "Dollars", "labels": f"Training {results.label_unit}", "seconds": "Seconds"}
+    units = {"usd": "Dollars", "labels": results.label_unit.capitalize(), "seconds": "Seconds"}
     for currency in (*units, "shots", "circuits"):
         rows = list(table[headline & (table.currency == currency)].itertuples())
         if rows:

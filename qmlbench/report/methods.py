@@ -16,8 +16,9 @@ def methods(results: Results) -> str:
 
 def dataset_summary(results: Results) -> str:
     about, finding = results.about, results.finding
-    counts = {"row": about.rows, "feature": about.features, "test row": finding.test_rows}
-    facts = [about.kind, about.task.replace("_", " ")]
+    width = {"rows": "feature", "samples": "bit", "copies": "qubit"}[results.label_unit]
+    counts = {"row": about.rows, width: about.features, "test row": finding.test_rows}
+    facts = list(dict.fromkeys([about.kind, about.task]))
     if about.classes is not None and len(about.classes):
         facts.append(f"{len(about.classes)} classes")
     facts += [counted(count, noun) for noun, count in counts.items() if count > 0]

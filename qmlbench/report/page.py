@@ -28,6 +28,7 @@ from qmlbench.report.verdict_grid import verdict_grids
 DATASET_CHARTS = (
     cost.error_against_cost,
     learning.learning_curves,
+    learning.worst_case_curves,
     cost.cost_against_predictions,
     cost.matched_costs,
     cost.error_differences,

@@ -50,6 +50,13 @@ def test_learning_curves_are_the_mean_test_errors(full, results):
     assert FAILED in exact.key()
 
 
+def test_worst_case_curves_are_apart_from_the_average(results):
+    (worst,) = learning.worst_case_curves(results)
+    average = next(learning.learning_curves(results))
+    high, usual = (chart.points.query("model == 'fast'").y.to_numpy() for chart in (worst, average))
+    assert high == pytest.approx(1.5 * usual)
+
+
 def test_bounds_get_arrows_and_modelled_costs_are_hollow(results):
     dollars, labels = cost.matched_costs(results)
     rows = dollars.points
@@ -147,7 +154,7 @@ def tasks(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tasks")
     pair = [quantum("q", speed=4)[0], classical("c", speed=2)]
     family = {
-        f"pauli_{n}": {"task": "quantum_data", "family": "pauli", "features": n} for n in (2, 5)
+        f"pauli_{n}": {"task": "hidden_pauli", "family": "pauli", "features": n} for n in (2, 5)
     }
     about = family | {"bits": {"task": "generative"}, "price": {"task": "regression"}}
 

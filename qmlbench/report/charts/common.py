@@ -23,9 +23,12 @@ def error_rules(results: Results, *, guessing: bool = True) -> list[Rule]:
 
 def cost_scale(results: Results, currency: str, rows: pd.DataFrame) -> Scale:
     """Hardware and CPU costs lie many powers of ten apart, so the void between is compressed."""
+    work = counted(results.finding.predictions, "prediction")
     if currency == "labels":
-        return Scale(f"Training data ({results.label_unit})", log=True)
-    label = f"Cost with {counted(results.finding.predictions, 'prediction')} ($)"
+        # Predicting on a quantum state uses up copies of it.
+        use = f"Data with {work}" if rows.cost_predict.any() else "Training data"
+        return Scale(f"{use} ({results.label_unit})", log=True)
+    label = f"Cost with {work} ($)"
     return Scale(label, log=True, gap=widest_gap(rows.cost, rows.low, rows.high))
 
 

@@ -20,7 +20,7 @@ RIVAL = Symbol("", GREY, dashes=(), width=0.8)
 
 
 def matched_costs(results: Results) -> Iterator[Chart]:
-    for currency, what in (("usd", "Dollars"), ("labels", f"Training {results.label_unit}")):
+    for currency, what in (("usd", "Dollars"), ("labels", results.label_unit.capitalize())):
         rows = results.headline("matched", currency)
         if len(rows := rows[rows.cost > 0]):
             yield Rows(
@@ -44,7 +44,7 @@ def error_against_cost(results: Results) -> Iterator[Chart]:
             name="error_against_cost",
             title="Error against cost",
             caption="The budgets whose validation error is the lowest at their cost or less, with "
-            "95% intervals. Exact simulations and classical models are priced in CPU time.",
+            "95% intervals. Hollow points are modelled device prices; filled ones are CPU time.",
             points=points.assign(low=rows.error_low, high=rows.error_high).sort_values("x"),
             symbols=results.symbols,
             x=cost_scale(results, "usd", rows),

@@ -36,7 +36,8 @@ class LearningCurves(Curves):
             self.extra = [FLOOR]
             self.y = self.y._replace(include=self.floor.to_numpy())
             self.caption += (
-                " The grey band is the finite-sample floor: the error of that many perfect samples."
+                " The grey band is the finite-sample floor: the error of a histogram of that "
+                "many perfect samples. A model that smooths can do better."
             )
 
     def draw(self, axes: Axes) -> None:
@@ -60,18 +61,35 @@ def learning_curves(results: Results) -> Iterator[Chart]:
             title=f"Learning curves{how}",
             caption=f"Means over replicates with 95% intervals. {note}",
             floor=floor,
-            points=rows.assign(x=rows.cost).sort_values("x"),
+            points=rows.assign(x=rows.cost_train).sort_values("x"),
             symbols=results.symbols,
-            x=tried(label, rows.cost.round()),
+            x=tried(label, rows.cost_train.round()),
             y=error_scale(results),
             rules=error_rules(results),
         )
 
 
+def worst_case_curves(results: Results) -> Iterator[Chart]:
+    by = [*CURVE, "train_size", "shots"]
+    worst = results["scores"].groupby(by, dropna=False).worst_error.mean().dropna().reset_index()
+    rows = largest(results.budgets(), "shots").merge(worst, on=by)
+    if len(rows):
+        yield Curves(
+            name="worst_case_curves",
+            title="Learning curves, worst case",
+            caption="The error on the hardest inputs, where the other curves show the average "
+            "over inputs. Means over replicates.",
+            points=rows[CURVE].assign(x=rows.cost_train, y=rows.worst_error).sort_values("x"),
+            symbols=results.symbols,
+            x=tried(f"Training data ({results.label_unit})", rows.cost_train.round()),
+            y=Scale("Worst-case error (fraction wrong)"),
+        )
+
+
 def error_against_shots(results: Results) -> Iterator[Chart]:
     rows = largest(results.budgets(), "train_size")
-    sampled = rows[rows["mode"] == "hardware"]
-    rows = rows[rows.model.isin(sampled.model) & (rows["mode"] != "classical")]
+    sampled = rows.dropna(subset="shots")  # classical learners of quantum data take shots too
+    rows = rows[rows.model.isin(sampled.model)]
     if rows.shots.nunique(dropna=False) < 2:
         return
     fewest, most = sampled.shots.min(), sampled.shots.max()
@@ -82,7 +100,9 @@ def error_against_shots(results: Results) -> Iterator[Chart]:
         title="Error against shots",
         caption="Each model at its largest training size, tuned anew at each shot count. Means "
         "with 95% intervals.",
-        points=rows.assign(x=x, mode="hardware").sort_values("x"),
+        points=rows.assign(x=x, mode=rows["mode"].replace("simulation", "hardware")).sort_values(
+            "x"
+        ),
         symbols=results.symbols,
         x=tried("Shots a circuit", x)._replace(names={exact: "exact"}),
         y=error_scale(results),

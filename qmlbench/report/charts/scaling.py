@@ -20,6 +20,8 @@ def _with_width(results: Results, rows: pd.DataFrame) -> tuple[pd.DataFrame, Sca
 
 
 def error_against_width(results: Results) -> Iterator[Chart]:
+    if results.label_unit == "copies":  # each learner has its own range of budgets
+        return
     points, x = _with_width(results, largest(results.budgets(), "train_size", "shots"))
     yield Curves(
         name="error_against_width",
