@@ -1,7 +1,7 @@
 # Born machines against five tuned classical generators, at matched total variation.
 name: generative
-replicates: 4
-train_sizes: [25, 100, 400, 1600]
+replicates: 5
+train_sizes: [50, 200, 800]
 shots: [exact]
 trials: 6
 
@@ -11,8 +11,9 @@ datasets:
   bars: {kind: bars_and_stripes, task: generative, features: 6}
 
 models:
-  ising: {kind: born_machine, ansatz: ising, shots: [exact, 1000]}
+  ising: {kind: born_machine, ansatz: ising}
   layered: {kind: born_machine, ansatz: layered}
+  ising_sampled: {kind: born_machine, ansatz: ising, shots: 1000, steps: 80, datasets: planted}
   histogram: {kind: histogram}
   independent_bits: {kind: independent_bits}
   chow_liu: {kind: chow_liu}

@@ -34,7 +34,7 @@ def ising(qubits: int, layers: int = 1, *, entangle: bool = True) -> Template:
 
 @lru_cache(maxsize=64)
 def layered(qubits: int, layers: int = 1, *, entangle: bool = True) -> Template:
-    """An RY on each qubit, then layers of a chain of CNOTs and RY RZ on each qubit.
+    """An RY on each qubit, then layers of a chain of CNOTs, an RZ and an RY on each qubit.
 
     This is a Rot for each qubit and layer, less the Z turns that no measurement can see.
     """

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from qmlbench.core.errors import InputError, at
 from qmlbench.core.spec import InputFile
@@ -37,6 +37,13 @@ class UserTable(ColumnSettings, Table):
     """The features are already angles, so no model rescales them."""
     max_rows: MaxRows = None
     """A longer table is sampled. By default 10,000, or more if the training sizes need it."""
+
+    @field_validator("task", mode="before")
+    @classmethod
+    def _has_a_label(cls, task: Any) -> Any:
+        if task == "generative":
+            raise InputError("samples for a generator have no label. Use the kind `bit_file`.")
+        return task
 
     def _convert(
         self, label: int | str, train: tuple[str, Sheet], test: tuple[str, Sheet] | None = None

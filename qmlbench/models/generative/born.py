@@ -7,16 +7,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import BeforeValidator, Field, NonNegativeFloat
+from pydantic import BeforeValidator, Field, NonNegativeFloat, model_validator
 
 from qmlbench.backends import backend_spec, batch_of, open_backend
 from qmlbench.backends.gradients import gradient_ledgers, linearizer
 from qmlbench.backends.outcomes import bits_of
 from qmlbench.circuits import born
-from qmlbench.circuits.template import Template, lower
+from qmlbench.circuits.template import Template
 from qmlbench.core.budgets import as_list
 from qmlbench.core.distributions import MOST_BITS, frequencies
 from qmlbench.core.errors import InputError
@@ -30,14 +30,11 @@ from qmlbench.models.training.settings import BatchSize, Rate, Training
 from qmlbench.models.variational.base import training_seconds
 
 if TYPE_CHECKING:
-    from qiskit import QuantumCircuit
-
     from qmlbench.backends.backend import Backend
 
 MOST_QUBITS = 26  # training holds a few vectors of 2**n numbers, on any backend
 _FEWEST_SHOTS = 100  # no device asks for more in a circuit
 _COMPARED_OUTCOMES = 256
-_NO_DATA, _ONE_ROW = np.empty((1, 0)), slice(None)
 
 
 @dataclass(frozen=True)
@@ -46,6 +43,12 @@ class FittedBorn:
     trained: Trained
     angles: np.ndarray  # (1, slots)
     seen: np.ndarray  # (2**n,) the trained circuit's frequencies, at the run's shots
+
+    @classmethod
+    def measured(cls, run: Run, template: Template, trained: Trained, angles: np.ndarray) -> Self:
+        backend, draws = open_backend(run.backend), draw_ids(derive_seed(run.seed, "trained"))
+        seen = backend.frequencies(template, angles, shots=run.shots, draws=draws)[0]
+        return cls(template, trained, angles, seen)
 
 
 class Born(Generator, QuantumModel, Training):
@@ -70,6 +73,12 @@ class Born(Generator, QuantumModel, Training):
     """Adam's rate, or SPSA's first gain."""
     batch_size: BatchSize = None
     """Training rows drawn for each step. By default all, since they cost no more circuits."""
+
+    @model_validator(mode="after")
+    def _refuse_idle_bandwidths(self) -> Self:
+        if self.kernel == "delta" and self.bandwidths:
+            raise InputError("the delta kernel has no bandwidth. Remove `bandwidths`.")
+        return self
 
     def default_space(self, run: Run) -> Space:
         depths = [3, 2, 4, 6] if self.ansatz == "layered" else [1, 2]
@@ -109,41 +118,29 @@ class Born(Generator, QuantumModel, Training):
             seconds=training_seconds(self, run, template, *step),
         )
 
-    def fit(
-        self,
-        run: Run,
-        X: np.ndarray,
-        y: np.ndarray,
-        measured: np.ndarray | None,
-        circuit: QuantumCircuit | None = None,
-    ) -> FittedBorn:
-        template = self.template(run.features) if circuit is None else lower(circuit)
-        backend, size = open_backend(run.backend), len(template.parameters)
-        objective = self.objective(template, y, backend, run.shots)
-        trained = train(
-            objective, lambda rng: rng.normal(0, self.spread, size), len(y), self, run.seed
-        )
-        angles = template.angles(trained.weights[None])
-        draws = draw_ids(derive_seed(run.seed, "trained"))
-        seen = backend.frequencies(template, angles, shots=run.shots, draws=draws)[0]
-        return FittedBorn(template, trained, angles, seen)
+    def fit(self, run: Run, X: np.ndarray, y: np.ndarray, measured: Any) -> FittedBorn:
+        """No two gates of an ansatz share a weight, so it trains their angles themselves."""
+        template = self.template(run.features)
 
-    def objective(
-        self, template: Template, bits: np.ndarray, backend: Backend, shots: int | None
-    ) -> Objective:
-        """MMD² to the frequencies of `bits`. With shots, it and its gradient are unbiased."""
-        mmd = MMD(template.num_qubits, [0] if self.kernel == "delta" else self.bandwidths)
-        binding, whole = template.bind([], _NO_DATA), frequencies(bits)
-        adjoint = self.gradient == "auto"
-        linearize = linearizer(backend, template, shots=shots, adjoint=adjoint)
+        def start(rng: np.random.Generator) -> np.ndarray:
+            return template.angles(rng.normal(0, self.spread, (1, len(template.parameters))))[0]
 
-        def loss(weights: np.ndarray, rows: np.ndarray, draw: int) -> tuple:
-            seen, pullback = linearize(binding.angles(weights, _ONE_ROW), draw)
+        trained = train(self.objective(run, template, y), start, len(y), self, run.seed)
+        return FittedBorn.measured(run, template, trained, trained.weights[None])
+
+    def objective(self, run: Run, template: Template, bits: np.ndarray) -> Objective:
+        """From the angles to MMD² with `bits`. With shots, it and its gradient are unbiased."""
+        mmd = MMD(run.features, [0] if self.kernel == "delta" else self.bandwidths)
+        whole, shots, adjoint = frequencies(bits), run.shots, self.gradient == "auto"
+        linearize = linearizer(open_backend(run.backend), template, shots=shots, adjoint=adjoint)
+
+        def loss(angles: np.ndarray, rows: np.ndarray, draw: int) -> tuple:
+            seen, pullback = linearize(angles[None], draw)
             target = whole if len(rows) == len(bits) else frequencies(bits[rows])
             value, slopes = mmd.with_gradient(target, seen[0])
             if shots:
                 value -= mmd.shot_bias(seen[0], shots)
-            return value, lambda: binding.pullback(weights, _ONE_ROW, pullback(slopes[None]))
+            return value, lambda: pullback(slopes[None])[0]
 
         return loss
 

@@ -8,11 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from qmlbench.backends import open_backend
+from qmlbench.circuits.template import Template, lower
 from qmlbench.core.errors import InputError
 from qmlbench.core.ledger import Ledger, Meter
 from qmlbench.core.seeds import derive_seed
 from qmlbench.models.base import Run
-from qmlbench.models.generative.born import Born, draw_samples
+from qmlbench.models.generative.born import Born, FittedBorn, draw_samples
+from qmlbench.models.training.loop import train
 
 if TYPE_CHECKING:
     from qiskit import QuantumCircuit
@@ -24,8 +26,8 @@ class BornMachine:
     circuit: a Qiskit circuit with a qubit for each bit, all of whose parameters are trained.
     settings: those of the `born_machine` kind, such as `ansatz`, `kernel` and `steps`.
 
-    After `fit`: `weights_` in natural order, `loss_curve_`, and `probabilities_`, which are the
-    trained circuit's frequencies at `shots`.
+    After `fit`: `weights_` (a circuit's in natural order, or the angles of an ansatz's gates),
+    `loss_curve_`, and `probabilities_`, which are the trained circuit's frequencies at `shots`.
     """
 
     def __init__(
@@ -58,18 +60,38 @@ class BornMachine:
         seed = derive_seed(self.random_state)
         run = Run("generative", width, 0, rows, self.shots, seed, self.backend)
         self.settings.check(run)
-        self._meter, self._calls = Meter(), 0
+        self._meter, self._calls, bits = Meter(), 0, bits.astype(np.uint8)
         with self._meter:
-            fitted = self.settings.fit(run, bits[:, :0], bits.astype(np.uint8), None, self.circuit)
+            if self.circuit is None:
+                fitted = self.settings.fit(run, bits[:, :0], bits, None)
+            else:
+                fitted = self._fit_own(run, lower(self.circuit), bits)
         self._fitted, self.probabilities_ = fitted, fitted.seen
         self.weights_ = fitted.trained.weights
         self.loss_curve_ = fitted.trained.curves[fitted.trained.best]
         return self
 
+    def _fit_own(self, run: Run, template: Template, bits: np.ndarray) -> FittedBorn:
+        """Its angles may be any expressions of its weights."""
+        settings, binding, row = self.settings, template.bind([], np.empty((1, 0))), slice(None)
+        of_angles = settings.objective(run, template, bits)
+
+        def loss(weights: np.ndarray, rows: np.ndarray, draw: int) -> tuple:
+            value, gradient = of_angles(binding.angles(weights, row)[0], rows, draw)
+            return value, lambda: binding.pullback(weights, row, gradient()[None])
+
+        def start(rng: np.random.Generator) -> np.ndarray:
+            return rng.normal(0, settings.spread, binding.num_weights)
+
+        trained = train(loss, start, len(bits), settings, run.seed)
+        return FittedBorn.measured(run, template, trained, binding.angles(trained.weights, row))
+
     def sample(self, rows: int) -> np.ndarray:
         """(rows, bits). Every call draws anew."""
         if not hasattr(self, "weights_"):
             raise InputError("call `fit` before `sample`.")
+        if rows < 1:
+            raise InputError(f"`rows` must be at least 1, not {rows}.")
         self._calls += 1
         seed = derive_seed(self.random_state, self._calls)
         with self._meter:

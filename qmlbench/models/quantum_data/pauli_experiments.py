@@ -32,7 +32,7 @@ _SIGNS, _NOISE, _BASES, _SHOTS = range(4)  # independent streams of a row's id
 
 def takes_shortcut(backend: BackendSpec) -> bool:
     uniform = backend.noise and not backend.noise.calibration
-    return backend.execution == "shortcuts" and bool(uniform or not backend.noisy)
+    return backend.execution == "shortcuts" and bool(uniform or not (backend.noisy or backend.paid))
 
 
 @lru_cache(maxsize=64)
