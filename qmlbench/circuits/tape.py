@@ -59,25 +59,26 @@ def _fill(
     first: int,
     table: np.ndarray,
 ) -> None:
-    """The value of every node, for the rows from `first`. The last row fills any spare room."""
+    """The value of every node, for the rows from `first`."""
+    count = min(_ROWS, len(data) - first)
     for i in range(len(code)):
         op, a, b = code[i, 0], np.uint64(code[i, 1]), np.uint64(code[i, 2])
         if op <= WEIGHT:
             value = weights[a] if op == WEIGHT else constants[a]
-            for j in range(_ROWS):
+            for j in range(count):
                 table[i, j] = value
         elif op == COLUMN:
-            for j in range(_ROWS):
-                table[i, j] = data[min(first + j, len(data) - 1), a]
+            for j in range(count):
+                table[i, j] = data[first + j, a]
         elif op == MUL:
-            for j in range(_ROWS):
+            for j in range(count):
                 table[i, j] = table[a, j] * table[b, j]
         elif op <= SUB:
             sign = 1.0 if op == ADD else -1.0
-            for j in range(_ROWS):
+            for j in range(count):
                 table[i, j] = table[a, j] + sign * table[b, j]
         else:
-            for j in range(min(_ROWS, len(data) - first)):
+            for j in range(count):
                 table[i, j] = _apply(op, table[a, j], table[b, j])[0]
 
 
@@ -117,7 +118,7 @@ def pull_back(
         count = min(_ROWS, len(data) - first)
         _fill(code, constants, weights, data, first, table)
         for i in range(len(code), 2 * len(code)):
-            for j in range(_ROWS):
+            for j in range(count):
                 table[i, j] = 0.0
         for j in range(count):
             for slot in range(len(outputs)):
@@ -126,21 +127,22 @@ def pull_back(
             op, a, b = code[i, 0], np.uint64(code[i, 1]), np.uint64(code[i, 2])
             if not code[i, 3]:
                 continue
-            total = 0.0
-            for j in range(count):
-                slope = table[nodes + np.uint64(i), j]
-                if op == WEIGHT:
-                    total += slope
-                elif op == COLUMN:
-                    by_data[first + j, a] += slope
-                else:
+            slopes = nodes + np.uint64(i)
+            if op == WEIGHT:
+                total = 0.0
+                for j in range(count):
+                    total += table[slopes, j]
+                by_weights[a] += total
+            elif op == COLUMN:
+                for j in range(count):
+                    by_data[first + j, a] += table[slopes, j]
+            else:
+                for j in range(count):
                     if op == MUL:
                         by_a, by_b = table[b, j], table[a, j]
                     elif op <= SUB:
                         by_a, by_b = 1.0, 1.0 if op == ADD else -1.0
                     else:
                         _, by_a, by_b = _apply(op, table[a, j], table[b, j])
-                    table[nodes + a, j] += slope * by_a
-                    table[nodes + b, j] += slope * by_b
-            if op == WEIGHT:
-                by_weights[a] += total
+                    table[nodes + a, j] += table[slopes, j] * by_a
+                    table[nodes + b, j] += table[slopes, j] * by_b
