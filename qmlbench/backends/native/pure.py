@@ -88,7 +88,8 @@ def checked(template: Template, angles: np.ndarray) -> np.ndarray:
 
 def row_jobs(rows: int, *, cost: int, width: int) -> list[slice]:
     """Jobs for threads, from rows of `width` numbers that take about `cost` nanoseconds each."""
-    size = min(_JOB_NANOSECONDS // cost, _JOB_NUMBERS // width) // LANES * LANES + LANES
+    count = 1 + max(rows * cost // _JOB_NANOSECONDS, rows * width // _JOB_NUMBERS)
+    size = max(1, -(-rows // (count * LANES))) * LANES
     return [slice(row, row + size) for row in range(0, rows, size)]
 
 
