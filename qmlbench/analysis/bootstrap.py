@@ -57,38 +57,39 @@ class Sample:
 
 
 def resample(
-    curves: Sequence[Curve], draws: int, rng: np.random.Generator, overlap: float | None = None
+    curves: Sequence[Curve], draws: int, rng: np.random.Generator, overlap: float = 0.0
 ) -> list[Sample]:
     """The observed means and `draws` more, for curves of one dataset.
 
-    With an `overlap`, rows are not resampled: there are none, or they differ between replicates.
-    The variance between replicates is instead multiplied by 1 + replicates · overlap, which is
-    Nadeau and Bengio's correction when overlap is test rows over other rows.
+    The variance between replicates is multiplied by 1 + replicates · overlap, which is Nadeau and
+    Bengio's correction for repeated splits when overlap is test rows over other rows. Rows are
+    resampled even then, since a few replicates can agree by chance.
     """
     replicate_rng, row_rng, tail_rng = rng.spawn(3)
     sizes = sorted({curve.test.shape[1] for curve in curves})
     counts = _replicate_counts(sizes, draws, replicate_rng)
-    stretch = {size: _stretch(size, overlap, draws, tail_rng) for size in sizes}
+    has_rows = bool(curves[0].influence.size)
+    stretch = {size: _stretch(size, overlap, has_rows, draws, tail_rng) for size in sizes}
     samples = []
     for curve in curves:
         size = curve.test.shape[1]
         test = _mean(curve.test, counts[size], stretch[size])
         samples.append(Sample(curve, counts[size], stretch[size], test))
-    if overlap is None:
+    if has_rows:
         _add_row_noise(samples, draws, row_rng)
     return samples
 
 
 def _stretch(
-    replicates: int, overlap: float | None, draws: int, rng: np.random.Generator
+    replicates: int, overlap: float, has_rows: bool, draws: int, rng: np.random.Generator
 ) -> np.ndarray:
     """Factors that give the mean over a few replicates its full variance and Student's tails.
 
     Without them, five replicates called equal models different in up to 11% of simulated studies.
     """
     freedom = max(replicates - 1, 1)
-    variance = replicates / freedom * (1 + replicates * (overlap or 0))
-    if overlap is None:
+    variance = replicates / freedom * (1 + replicates * overlap)
+    if has_rows:
         freedom *= 2  # as for two samples; the rows' own variance is added with no such doubt
     return np.sqrt(variance * freedom / rng.chisquare(freedom, draws + 1))
 

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from qmlbench.analysis import verdicts
-from qmlbench.analysis.bootstrap import Sample, interval, resample
+from qmlbench.analysis.bootstrap import Sample, resample
 from qmlbench.analysis.contest import Contest, Row
-from qmlbench.analysis.curves import Curve, curves_of, with_costs
+from qmlbench.analysis.curves import curves_of, with_costs
 from qmlbench.analysis.prices import Pricing
 from qmlbench.analysis.reasons import reasons
 from qmlbench.analysis.tables import as_frame
@@ -49,8 +49,10 @@ def compare(
     rows = defaultdict(list)
     for dataset in as_frame("datasets", datasets).itertuples():
         if (runs := runs_of.get(dataset.dataset)) is not None:
-            curves = curves_of(runs, losses_of(dataset.dataset), pricing)
-            found = _compare_on(dataset, runs, curves, targets, predictions_count, seed, draws)
+            losses = losses_of(dataset.dataset)
+            found = _compare_on(
+                dataset, runs, losses, pricing, targets, predictions_count, seed, draws
+            )
             for name, frame in found.items():
                 rows[name].append(as_frame(name, frame.assign(dataset=dataset.dataset)))
     tables = {
@@ -73,24 +75,24 @@ def _by_dataset(predictions: pd.DataFrame) -> Callable[[str], pd.DataFrame]:
 def _compare_on(
     dataset: Any,
     runs: pd.DataFrame,
-    curves: list[Curve],
+    losses: pd.DataFrame,
+    pricing: Pricing,
     targets: Literal["auto"] | Sequence[float],
     predictions: int,
     seed: int,
     draws: int,
 ) -> dict[str, pd.DataFrame]:
+    curves = curves_of(runs, losses, pricing)
     distinct_rows = curves[0].influence.shape[1]
     replicates = min(curve.test.shape[1] for curve in curves)
     test_rows = np.nan_to_num(runs.test_rows.max())
     other_rows = np.fmax(dataset.rows - test_rows, runs.val_rows.max() + runs.train_size.max())
-    overlap = None
-    if not distinct_rows:
-        overlap = 0.0
-    elif dataset.repeated_splits and replicates > 1:
-        overlap = test_rows / other_rows
+    overlap = test_rows / other_rows if distinct_rows and dataset.repeated_splits else 0.0
+    copies = losses.row.nunique() / distinct_rows if distinct_rows else 1.0  # of a row, on average
 
     constant = dataset.constant_error
-    needed = gains_needed(curves, dataset.task, constant, runs.val_rows.min(), other_rows)
+    val_rows = runs.val_rows.min()
+    needed = gains_needed(curves, dataset.task, constant, val_rows / copies, other_rows / copies)
     learned = [
         bool((constant - curve.val.mean(axis=1) > gain + 1e-12).any())
         for curve, gain in zip(curves, needed, strict=True)
@@ -104,7 +106,8 @@ def _compare_on(
 
     rng = derive_rng(seed, "bootstrap")
     samples = resample(curves, DRAWS, rng, overlap)
-    contest = Contest(samples, learned, list(dict.fromkeys(targets)), predictions)
+    rate_over = 0 if dataset.task == "regression" else distinct_rows
+    contest = Contest(samples, learned, list(dict.fromkeys(targets)), predictions, rate_over)
     verdict_rows = list(contest.verdicts())
 
     def redraw(these: Sequence[Sample]) -> Contest:
@@ -113,7 +116,7 @@ def _compare_on(
 
     _add_p_values(verdict_rows, contest, redraw, draws)
     leader = min(samples, key=lambda sample: sample.curve.best_val)
-    low, high = interval(leader.test[leader.curve.best])
+    low, high = contest.error_interval(leader.test[leader.curve.best])
     finding = {
         "learned": bool(learners),
         "classical_learned": bool(classical),

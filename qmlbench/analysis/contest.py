@@ -28,7 +28,10 @@ CROSSOVER_DRAWS = 399
 
 
 class Contest:
-    """Every curve of a dataset, held to each target. The first target is the headline."""
+    """Every curve of a dataset, held to each target. The first target is the headline.
+
+    Where the error is a rate from 0 to 1, `rate_over` counts the distinct test rows behind it.
+    """
 
     def __init__(
         self,
@@ -36,7 +39,9 @@ class Contest:
         learned: Sequence[bool],
         targets: Sequence[float],
         predictions: int,
+        rate_over: int = 0,
     ) -> None:
+        self.rate_over = rate_over
         self.samples, self.targets, self.predictions = samples, targets, predictions
         self.quantum = [s for s in samples if s.curve.mode != "classical"]
         self.rivals = [s for s in samples if s.curve.mode == "classical"]
@@ -47,6 +52,15 @@ class Contest:
         # Cached without a reference to `self`, so that a dataset's draws are freed at once.
         self.reading = cache(partial(Sample.read, predictions=predictions))
         self.lines = cache(partial(_lines, heads=heads, predictions=predictions))
+
+    def error_interval(self, draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Of errors or their differences. What none of n rows shows may have a rate of 3/n."""
+        low, high = interval(draws)
+        if not self.rate_over:
+            return low, high
+        observed, unseen = draws[..., 0], 3 / self.rate_over
+        low, high = np.minimum(low, observed - unseen), np.maximum(high, observed + unseen)
+        return np.maximum(low, -1), np.minimum(high, 1)
 
     def _key(self, sample: Sample, currency: str, target: float) -> Row:
         reading = self.reading(sample, currency, target)
@@ -65,7 +79,7 @@ class Contest:
     def budgets(self) -> Iterator[Row]:
         for sample in self.samples:
             curve = sample.curve
-            error_low, error_high = interval(sample.test)
+            error_low, error_high = self.error_interval(sample.test)
             for currency in curve.currencies:
                 train, predict = sample.costs(currency)
                 cost = train + self.predictions * predict
@@ -183,7 +197,7 @@ class Contest:
     def _error_difference(self, sample: Sample) -> Row:
         best = min(self.rivals, key=lambda rival: rival.curve.best_val)
         difference = sample.test[sample.curve.best] - best.test[best.curve.best]
-        low, high = map(float, interval(difference))
+        low, high = map(float, self.error_interval(difference))
         return {
             "error_rival": best.curve.model,
             "error_difference": difference[0],

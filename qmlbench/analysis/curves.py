@@ -95,16 +95,25 @@ def curves_of(runs: pd.DataFrame, predictions: pd.DataFrame, pricing: Pricing) -
 
 
 def _influence(runs: pd.DataFrame, predictions: pd.DataFrame) -> np.ndarray:
-    """(runs, distinct test rows): (loss − mean loss) / rows, and zero where a run has no loss."""
+    """(runs, distinct test rows): (loss − mean loss) / rows, and zero where a run has no loss.
+
+    Copies of a row are summed, so that they are resampled together.
+    """
     keys = RUN[1:]
     numbered = runs[keys].astype({"shots": float}).reset_index(names="run")
-    rows = predictions[[*keys, "row", "loss"]].astype({"shots": float}).merge(numbered, on=keys)
+    rows = predictions[[*keys, "loss"]].assign(group=groups_of(predictions))
+    rows = rows.astype({"shots": float}).merge(numbered, on=keys)
     run, loss = rows.run.to_numpy(int), rows.loss.to_numpy(float)
-    column, distinct = pd.factorize(rows.row, sort=True)
+    column, distinct = pd.factorize(rows.group, sort=True)
     counts = np.bincount(run)[run]
-    influence = np.zeros((len(runs), len(distinct)), np.float32)
-    influence[run, column] = (loss - np.bincount(run, loss)[run] / counts) / counts
-    return influence
+    shares = (loss - np.bincount(run, loss)[run] / counts) / counts
+    summed = np.bincount(run * len(distinct) + column, shares, len(runs) * len(distinct))
+    return summed.astype(np.float32).reshape(len(runs), len(distinct))
+
+
+def groups_of(predictions: pd.DataFrame) -> pd.Series:
+    """Where a table names no groups, each row is its own."""
+    return predictions.get("group", predictions.row).fillna(predictions.row)
 
 
 def _curve(runs: pd.DataFrame, influence: np.ndarray, pricing: Pricing) -> Curve:

@@ -75,6 +75,7 @@ SCHEMAS: dict[str, pa.Schema] = {
         "One row per run and test row. Generative tasks have none.",
         **_RUN,
         row=(INT, "The row's number in the dataset."),
+        group=(INT, "The same for all copies of a row, which are resampled together."),
         label=(TEXT, "The true label."),
         prediction=(TEXT, "The predicted label."),
         scores=(REALS, "One score per class."),

@@ -25,7 +25,8 @@ _MERIT = ("quantum_cheaper", "only_quantum_reached", "equivalent")
 
 def headlines(tables: Mapping[str, pd.DataFrame]) -> dict[str, list[str]]:
     """For each dataset, a sentence that answers the question, then those that qualify it."""
-    findings = tables["findings"].merge(tables["datasets"][["dataset", "task", "control"]])
+    about = tables["datasets"][["dataset", "task", "control", "constant_error"]]
+    findings = tables["findings"].merge(about)
     findings["labels"] = ["labels" if task in _ROW_TASKS else "copies" for task in findings.task]
     models = as_frame("models", tables.get("models"))
     sentences = {}
@@ -40,6 +41,7 @@ def headlines(tables: Mapping[str, pd.DataFrame]) -> dict[str, list[str]]:
         else:
             first = _one_side(finding, matched[matched.headline])
         sentences[name] = [_CONTROLS.get(finding.control, "") + first, *rest, *_cautions(finding)]
+        sentences[name] += _failed_trials(tables["scores"][tables["scores"].dataset == name])
     return sentences
 
 
@@ -155,6 +157,12 @@ def _prices(row: Any, noisy: bool) -> Iterator[str]:
         yield "Pricing noiseless shots is an optimistic projection."
 
 
+def _failed_trials(scores: pd.DataFrame) -> Iterator[str]:
+    flagged = scores["flags"].explode() == "failed_trials"
+    for run in scores.loc[flagged.index[flagged]].drop_duplicates("model").itertuples():
+        yield f"Some tuning trials of {run.model} raised, which may weaken it ({run.message})."
+
+
 def _cautions(finding: Any) -> Iterator[str]:
     if finding.failed_runs:
         blocks = "; a failed classical run blocks any quantum win"
@@ -164,6 +172,11 @@ def _cautions(finding: Any) -> Iterator[str]:
         )
     if pd.isna(finding.target):
         return
+    if finding.target >= finding.constant_error:
+        yield (
+            f"Guessing has an error of {error(finding.constant_error)}, so it reaches the target "
+            "too. Lower `targets`."
+        )
     if not finding.learned:
         yield "No model beat guessing significantly on the validation rows."
     if finding.too_few_rows:

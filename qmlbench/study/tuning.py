@@ -240,7 +240,7 @@ class TunedRun:
         data, rows = self.subject.data, self.rows.test
         scores = np.empty((len(rows), 0)) if test.scores is None else test.scores
         columns = {"row": data.row_numbers[rows], "label": data.y[rows], "prediction": test.values}
-        columns |= {"scores": scores, "loss": losses}
+        columns |= {"group": data.groups[rows], "scores": scores, "loss": losses}
         fields = [(name, values.dtype, values.shape[1:]) for name, values in columns.items()]
         return np.rec.fromarrays(list(columns.values()), dtype=fields)
 

@@ -22,13 +22,13 @@ def test_repeated_splits_of_a_small_table_do_not_invent_a_difference():
 def curve_of(errors):
     unused = dict.fromkeys(["train_sizes", "shots", "failed", "train", "predict", "floors"])
     return Curve(
-        "m", "classical", val=errors, test=errors, on_device=False, influence=None, **unused
+        "m", "classical", val=errors, test=errors, on_device=False, influence=np.empty(0), **unused
     )
 
 
 def test_five_replicates_without_rows_cover_the_mean():
     errors = np.random.default_rng(0).normal(0.2, 0.02, (2000, 5))
-    (sample,) = resample([curve_of(errors)], 999, np.random.default_rng(1), overlap=0.0)
+    (sample,) = resample([curve_of(errors)], 999, np.random.default_rng(1))
     low, high = interval(sample.test)
     assert 0.93 <= np.mean((low <= 0.2) & (high >= 0.2)) <= 0.97
 

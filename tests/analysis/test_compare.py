@@ -136,7 +136,8 @@ def test_every_model_gets_the_same_draws():
     copy = {name: raw[name].assign(model="q") for name in ("scores", "predictions", "costs")}
     copy["scores"]["mode"] = "simulation"
     row = headline(analyse(raw | together([copy, raw]), targets=[0.18]))
-    assert (row.low, row.high, row.error_low, row.error_high) == (1, 1, 0, 0)
+    assert (row.low, row.high, row.error_difference) == (1, 1, 0)
+    assert (row.error_low, row.error_high) == (-0.003, 0.003)  # no disagreement in 1,000 rows
     assert row.verdict == "equivalent"
 
 
@@ -209,12 +210,45 @@ def test_too_few_test_rows_give_no_claim():
     assert "too few test rows" in headlines(tables)["d"][-1]
 
 
-def test_repeated_splits_get_the_corrected_resampled_t_interval():
+def test_repeated_splits_get_the_corrected_variance_and_that_of_their_rows():
     raw = small_table(0, replicates=10)
     errors = raw["scores"].query("model == 'c' and train_size == 24").test_error
     row = analyse(raw)["budgets"].query("model == 'c' and train_size == 24").iloc[0]
-    expected = 2.262 * errors.std() * np.sqrt(1 / 10 + 45 / 105)
+    between = 2.101 * errors.std() * np.sqrt(1 / 10 + 45 / 105)
+    of_rows = 1.96 * np.sqrt(errors.mean() * (1 - errors.mean()) / 150)
+    expected = np.hypot(between, of_rows)
     assert (row.error_high - row.error_low) / 2 == pytest.approx(expected, rel=0.1)
+
+
+def test_replicates_that_agree_leave_the_doubt_of_their_rows():
+    raw = small_table(0, replicates=2, sizes=(24,))
+    losses = raw["predictions"]
+    losses["loss"] = 1.0 * ((losses.model == "q") & (np.arange(len(losses)) % 9 == 0))
+    raw["scores"]["test_error"] = (raw["scores"].model == "q") / 9
+    row = headline(analyse(raw, targets=[0.2]))
+    assert row.error_difference == pytest.approx(1 / 9)
+    assert (row.error_high - row.error_low) / 2 > 0.95 * 1.96 * np.sqrt(1 / 9 * 8 / 9 / 90)
+
+
+def test_copies_of_a_row_narrow_no_interval():
+    raw = simulate([CLASSICAL, QUANTUM], rows=100)
+    once = raw["predictions"]
+    tenfold = raw | {
+        "predictions": pd.concat(
+            once.assign(row=once.row + 100 * i, group=once.row) for i in range(10)
+        ),
+        "scores": raw["scores"].assign(test_rows=1000, val_rows=2000),
+        "datasets": raw["datasets"].assign(rows=10**6),
+    }
+    alone, copied = analyse(raw), analyse(tenfold)
+    assert copied["budgets"].error_high.tolist() == pytest.approx(
+        alone["budgets"].error_high.tolist()
+    )
+    assert copied["findings"].gain_needed[0] == pytest.approx(alone["findings"].gain_needed[0])
+
+
+def test_a_target_that_guessing_reaches_is_pointed_out():
+    assert "Guessing has an error of 0.500" in headlines(study(CLASSICAL, targets=[0.6]))["d"][-1]
 
 
 @pytest.mark.parametrize(("replicates", "expected"), [(5, "quantum_cheaper"), (1, "inconclusive")])
@@ -265,3 +299,11 @@ def test_the_first_sentence_gives_a_cost_even_if_the_headline_target_is_too_stri
     first = headlines(tables)["d"][0]
     assert "neither side reaches" in first
     assert "looser error 0.180 (not corrected" in first and "classical is cheaper" in first
+
+
+def test_a_rival_that_lost_tuning_trials_is_pointed_out():
+    raw = simulate([CLASSICAL, QUANTUM], rows=50)
+    raw["scores"]["flags"] = [["failed_trials"] * (model == "c") for model in raw["scores"].model]
+    raw["scores"]["message"] = "ValueError: no"
+    last = headlines(analyse(raw))["d"][-1]
+    assert last == "Some tuning trials of c raised, which may weaken it (ValueError: no)."

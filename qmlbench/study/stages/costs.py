@@ -47,8 +47,9 @@ def _clear(report: Path) -> None:
     for stale in [*report.glob(".costs-*"), *report.glob(".report-*"), report / "index.html"]:
         stale.unlink(missing_ok=True)
     shutil.rmtree(report / "figures", ignore_errors=True)
-    for table in (report / "tables").glob("*.parquet"):
-        table.unlink()
+    for table in (report / "tables").glob("*"):
+        if table.suffix in (".parquet", ".csv", ".tex"):
+            table.unlink()
 
 
 def _write_tables(plan: Plan, folder: Path) -> None:
@@ -79,7 +80,7 @@ def _write_tables(plan: Plan, folder: Path) -> None:
 
     def losses_of(dataset: str) -> pd.DataFrame:
         path, only = folder / "predictions.parquet", [("dataset", "=", dataset)]
-        return pq.read_table(path, columns=[*RUN, "row", "loss"], filters=only).to_pandas()
+        return pq.read_table(path, columns=[*RUN, "row", "group", "loss"], filters=only).to_pandas()
 
     tables = {name: as_frame(name, found) for name, found in rows.items()}
     tables |= compare(
@@ -144,5 +145,5 @@ def _predictions(dataset: str, model: str, classes: list[str], pieces: list[Piec
 
     widths = np.repeat([piece.array["scores"].shape[1] for piece in pieces], counts)
     scores = pa.ListArray.from_arrays(np.append(0, np.cumsum(widths)), joined("scores"))
-    table |= {"row": joined("row"), "scores": scores, "loss": joined("loss")}
+    table |= {"scores": scores} | {name: joined(name) for name in ("row", "group", "loss")}
     return pa.table(table | {name: as_text(joined(name)) for name in ("label", "prediction")})
