@@ -1,6 +1,7 @@
 """The settings that every backend shares."""
 
 import os
+from numbers import Real
 from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
@@ -49,9 +50,11 @@ class BackendSpec(Spec):
 
     def check(self, qubits: int, shots: int | None) -> None:
         """Raise an `InputError` unless circuits of this width can run with these shots."""
-        if shots is not None and not (1 <= shots <= MOST_SHOTS and shots == int(shots)):
+        whole = isinstance(shots, Real) and 1 <= shots <= MOST_SHOTS and shots % 1 == 0
+        if shots is not None and not whole:
             raise InputError(
-                f"shots must be exact or a whole number from 1 to {MOST_SHOTS:,}, not {shots!r}."
+                f"shots must be a whole number from 1 to {MOST_SHOTS:,}, or None for exact "
+                f"results, not {shots!r}."
             )
 
     def memory_bytes(self, qubits: int, rows: int) -> int:

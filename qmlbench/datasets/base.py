@@ -6,7 +6,7 @@ has the rows that it has). Its fields are its settings. `Dataset.load` does the 
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
@@ -28,6 +28,8 @@ Sample = tuple[np.ndarray, np.ndarray]
 
 
 class Dataset(BudgetOverrides):
+    opaque: ClassVar[bool] = False  # its rows may depend on more than its settings and their files
+
     kind: str
     task: str | None = "classification"
     """What is learned."""

@@ -1,5 +1,6 @@
 """A loaded dataset: its rows, and all that is needed to split them."""
 
+import hashlib
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -44,6 +45,11 @@ class Data:
     @property
     def max_train_size(self) -> int:
         return self.rows - self.test_rows - self.validation_rows
+
+    def checksum(self) -> str:
+        """Of the values and labels."""
+        parts = self.X.tobytes(), self.y.tobytes(), json.dumps(self.classes).encode()
+        return hashlib.sha256(b"".join(parts)).hexdigest()
 
     def save(self, path: Path) -> None:
         arrays: dict[str, Any] = {k: v for k, v in vars(self).items() if isinstance(v, np.ndarray)}

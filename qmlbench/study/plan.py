@@ -78,13 +78,19 @@ class Plan:
         return cls(**saved | {"jobs": [Job(**job) for job in saved["jobs"]], "path": str(path)})
 
 
-def plan_for(given: dict[str, Any], study_file: Path) -> Plan:
-    """The plan of a study, or an `InputError` that says why it cannot run."""
+def plan_for(given: dict[str, Any], study_file: Path, *, spawned: bool = False) -> Plan:
+    """The plan of a study, or an `InputError` that says why it cannot run.
+
+    A dataset function is called again to see whether its rows changed, but not by a `spawned`
+    cluster job, which must agree with the run that queued it.
+    """
     code = {stage: _code_digest(stage) for stage in STAGE_CODE}
     text = json.dumps(given, default=str)  # unlike in a digest, the order of models matters here
     path = STATE / "plans" / f"{digest(text, str(study_file.absolute()), code)[:24]}.json"
     with suppress(FileNotFoundError, ValueError):
-        if not (plan := Plan.load(path)).changed_files():
+        plan = Plan.load(path)
+        opaque = any(dataset["checksum"] for dataset in plan.datasets.values())
+        if not plan.changed_files() and (spawned or not opaque):
             return plan
 
     from qmlbench.study.planner import make_plan

@@ -163,7 +163,8 @@ class Planner:
                 raise InputError(f"train_sizes passes the limit of {MAX_TRAIN_SIZE:,}. Lower it.")
             data = spec.load(seed, largest)
         settings = spec.fingerprint(set(BudgetOverrides.model_fields))
-        key = digest(settings, seed, data.rows, self.code["data"])
+        checksum = data.checksum() if spec.opaque else None
+        key = digest(settings, seed, data.rows, checksum, self.code["data"])
 
         rows = split(data, seed, 0)
         task = TASKS[data.task](data)
@@ -175,6 +176,7 @@ class Planner:
         family = self.study.dataset_key(name)
         self.datasets[name] = {
             "key": key,
+            "checksum": checksum,
             "output": job_output("datasets", name, key),
             "largest_train_size": largest,
             "row": {

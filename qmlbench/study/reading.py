@@ -1,5 +1,7 @@
 """A study file as plain data, read within limits that keep a strange file from hanging the run."""
 
+import re
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +13,15 @@ MAX_BYTES = 1_000_000
 MAX_DEPTH = 20
 MAX_VALUES = 200_000  # once aliases are expanded
 
+_LEADING_ZERO = re.compile(r"0\d+")
+_EXPONENT = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$")
+
 
 class _Loader(yaml.SafeLoader):
-    """Keys and dates stay text, so that a model may be called `no`, `1` or `2027-01-01`."""
+    """Keys and dates stay text, so that a model may be called `no`, `1` or `2027-01-01`.
+
+    Numbers are read as people mean them: YAML 1.1 takes 1e-3 for text, and 010 for eight.
+    """
 
     depth = 0
 
@@ -25,9 +33,14 @@ class _Loader(yaml.SafeLoader):
         self.depth -= 1
         if isinstance(node, yaml.MappingNode):
             _keys_as_text(node)
-        elif node is not None and node.tag.endswith(":timestamp"):
+        elif isinstance(node, yaml.SequenceNode):
+            _check_commas(node)
+        elif node and (node.tag.endswith(":timestamp") or _LEADING_ZERO.fullmatch(node.value)):
             node.tag = self.DEFAULT_SCALAR_TAG
         return node
+
+
+_Loader.add_implicit_resolver("tag:yaml.org,2002:float", _EXPONENT, list("-+.0123456789"))
 
 
 def read_study_file(path: Path) -> dict[str, Any]:
@@ -69,6 +82,16 @@ def _keys_as_text(mapping: yaml.MappingNode) -> None:
         seen.add(key.value)
         if not key.tag.endswith(":merge"):
             key.tag = _Loader.DEFAULT_SCALAR_TAG
+
+
+def _check_commas(sequence: yaml.SequenceNode) -> None:
+    """Refuse [1,024] and [0,05], each of which would be read as two numbers."""
+    for first, second in pairwise(sequence.value):
+        joined = second.start_mark.index == first.end_mark.index + 1
+        numbers = first.tag.endswith(":int") and isinstance(second.value, str) and not second.style
+        if joined and numbers and _LEADING_ZERO.fullmatch(second.value):
+            problem = f"{first.value},{second.value} reads as two numbers; write 1024 or 0.05"
+            raise _wrong(f"{problem}, with no comma", second.start_mark)
 
 
 def _check_expansion(root: yaml.Node) -> None:

@@ -22,7 +22,7 @@ MAX_TRIALS = 10_000
 
 Entries = Annotated[dict[str, Any], Field(min_length=1)]
 Targets = Annotated[
-    list[Annotated[float, Field(ge=0)]],
+    list[Annotated[float, Field(ge=0, lt=1)]],
     Field(min_length=1, max_length=20),
     BeforeValidator(as_list),
 ]
@@ -46,7 +46,7 @@ class Settings(Spec, coerce_numbers_to_str=True):
     match_on: Literal["thresholded", "single_shot"] = "thresholded"
     """The classification error that is tuned and matched, for models that have both."""
     targets: Targets | Literal["auto"] = "auto"
-    """The errors at which costs are compared. The first one listed is the headline."""
+    """The errors at which costs are compared, as 0.05 for 5%. The first is the headline."""
     predictions: Annotated[int, Field(ge=0, le=10**15)] = 1000
     """A in C(A) = C_train + A · C_predict."""
     pricing: Pricing = Pricing()
@@ -63,7 +63,10 @@ class Study:
     """A study's settings, and its entries parsed. Errors name the entry that they concern."""
 
     def __init__(self, given: Mapping[str, Any], path: Path) -> None:
-        settings = Settings.parse(given)
+        unset = {
+            key for key in Settings.model_fields if given.get(key) is None
+        }  # as in `backends:`
+        settings = Settings.parse({key: value for key, value in given.items() if key not in unset})
         if "name" not in settings.model_fields_set:
             settings = settings.model_copy(update={"name": path.stem})
         self.settings = settings
@@ -121,6 +124,8 @@ class Study:
         """The datasets that a model runs on."""
         if (wanted := self.models[name].datasets) is None:
             return self.dataset_names
+        if not wanted:
+            raise InputError(f"models.{name}.datasets: it is empty. Name one, or remove the model.")
         keys = {dataset: key for dataset, (key, _) in self._dataset_entries.items()}
         for unknown in set(wanted) - {*keys, *keys.values()}:
             raise InputError(

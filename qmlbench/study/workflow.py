@@ -42,7 +42,7 @@ class Workflow:
             given: dict[str, Any] = {}
             for layer in [*map(read_study_file, files), dict(snakemake.config_settings.config)]:
                 given = overlay(given, layer)
-            self.plan = plan_for(given, files[0])
+            self.plan = plan_for(given, files[0], spawned=not snakemake.is_main_process)
         self.report = self.plan.report
         self.tables = [str(self.report / "tables" / f"{name}.parquet") for name in MAIN_TABLES]
         self.page = str(self.report / "index.html")

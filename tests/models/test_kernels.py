@@ -155,6 +155,7 @@ def test_ledger_bills_what_hardware_would_run():
         (lambda: FidelityKernel()(ROWS, ROWS[:, :2]), "3 features, the other 2"),
         (lambda: FidelityKernel("zzz")(ROWS), "Did you mean 'zz'"),
         (lambda: FidelityKernel(shots=0)(ROWS), "shots"),
+        (lambda: FidelityKernel(shots="exact")(ROWS), "None for exact"),
         (lambda: FidelityKernel(shots=8, random_state=-1)(ROWS), "random_state"),
         (lambda: FidelityKernel(weights=[1])(ROWS), "0 weights"),
         (lambda: FidelityKernel().set_params(shot=1), "Did you mean 'shots'"),

@@ -19,6 +19,12 @@ def study(dataset="kind: two_curves", model="kind: rbf_svm", top=""):
     [
         (study(top="replicats: 3"), ["'replicats'", "Did you mean 'replicates'"]),
         (study(top="shots: [0]"), ["shots", "greater than or equal to 1"]),
+        (study(top="shots: [exact, 1,024]"), ["line 1", "1,024 reads as two numbers"]),
+        (study(top="targets: [0,05]"), ["line 1", "0,05 reads as two numbers"]),
+        (study(top="targets: [5, 10]"), ["targets", "less than 1"]),
+        (study(model="kind: knn, datasets: []"), ["models.m.datasets", "empty"]),
+        (study("kind: file, path: t.csv, drop: [No]"), ["datasets.d", "drop", "in quotes"]),
+        (study("kind: file, path: t.csv, missing: off"), ["datasets.d", "missing", "quotes"]),
         (study(top="trials: many"), ["trials", "'many'"]),
         (study(top="pricing: {device: garnet}"), ["pricing", "iqm_garnet"]),
         (study(top="train_sizes: [100000000]"), ["datasets.d", "limit"]),
@@ -64,6 +70,7 @@ def test_refusal(text, words, tmp_path, monkeypatch, capsys):
         GOOD.replace("\n", "\r\n").encode("utf-8-sig"),
         GOOD.encode("utf-16"),
         GOOD.replace("datasets", "Datasets").replace("kind: rbf_svm", "Kind: RBF_SVM ").encode(),
+        f"backends:\npricing:\n#  device: aqt_ibex\n{GOOD}".encode(),
         f"---\n\n# étude\n{GOOD}\n\n".encode(),
     ],
 )
@@ -79,3 +86,13 @@ def test_keys_and_dates_stay_text(tmp_path):
     (tmp_path / "s.yaml").write_text("name: 2027-01-01\nmodels: {no: knn, 010: knn}")
     expected = {"name": "2027-01-01", "models": {"no": "knn", "010": "knn"}}
     assert read_study_file(tmp_path / "s.yaml") == expected
+
+
+def test_numbers_are_read_as_people_mean_them(tmp_path):
+    model = "kind: sklearn, estimator: 'sklearn.svm:SVC', search: {C: [1e-3,1E2,'1e3']}"
+    top = "predictions: 1e6\nseed: 010\ntrain_sizes: [16,32,100]"
+    (tmp_path / "s.yaml").write_text(study(model=model, top=top))
+    found = load_study(tmp_path / "s.yaml")
+    assert (found.settings.predictions, found.settings.seed) == (10**6, 10)
+    assert found.settings.train_sizes == [16, 32, 100]
+    assert found.models["m"].search == {"C": [0.001, 100, "1e3"]}

@@ -127,6 +127,8 @@ class File(FileSettings, UserTable):
 class Function(UserTable):
     """The rows that a Python function returns as `X, y`: arrays, lists or pandas objects."""
 
+    opaque = True  # it may read any file
+
     function: Reference
     """The function, as `file.py:name`. If it has a `seed` parameter, it is given an integer."""
     arguments: dict[str, Any] = {}

@@ -1,6 +1,6 @@
 """How to read a user's table. Each default suits an ordinary file."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, StrictInt, StrictStr
 
@@ -8,8 +8,16 @@ from qmlbench.core.budgets import as_list
 from qmlbench.core.errors import InputError
 from qmlbench.core.spec import Spec
 
-Column = StrictStr | StrictInt
+
+def _not_a_switch(given: Any) -> Any:
+    if isinstance(given, bool):
+        raise InputError("put it in quotes: YAML reads no, yes, on and off as false and true.")
+    return given
+
+
+Column = Annotated[StrictStr | StrictInt, BeforeValidator(_not_a_switch)]
 Columns = Annotated[list[Column], BeforeValidator(as_list)]
+Marker = Annotated[str | float, BeforeValidator(_not_a_switch)]
 
 
 def _known_encoding(name: str) -> str:
@@ -27,7 +35,7 @@ class ColumnSettings(Spec):
     """Columns to use even if they look like identifiers, dates, free text or constants."""
     categorical: Columns = []
     """Columns to read as categories even if they hold numbers."""
-    missing: Annotated[list[str | float], BeforeValidator(as_list)] = []
+    missing: Annotated[list[Marker], BeforeValidator(as_list)] = []
     """Values that mean "missing", besides the usual ones such as an empty cell, NA and ?."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark. By default, the one that the numbers show."""
