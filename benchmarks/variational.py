@@ -213,14 +213,20 @@ def _aer(qubits: int) -> Gradient:
     circuit = _network(qubits).template.to_qiskit()
     circuit.add_register(ClassicalRegister(1))
     circuit.measure(0, 0)
-    simulator = AerSimulator(method="statevector", max_parallel_experiments=0, seed_simulator=0)
+    simulator = AerSimulator(
+        method="statevector", max_parallel_experiments=0, runtime_parameter_bind_enable=True
+    )
 
     def gradient(weights: np.ndarray, X: np.ndarray, y: np.ndarray) -> np.ndarray:
         steps = np.pi / 2 * np.eye(weights.size)
         shifted = weights.ravel() + np.vstack([np.zeros(weights.size), steps, -steps])
         angles = np.hstack([np.repeat(X, len(shifted), axis=0), np.tile(shifted, (len(X), 1))])
         binds = dict(zip(circuit.parameters, angles.T.tolist(), strict=True))
-        results = simulator.run(circuit, shots=SHOTS, parameter_binds=[binds]).result().results
+        results = (
+            simulator.run(circuit, shots=SHOTS, parameter_binds=[binds], seed_simulator=0)
+            .result()
+            .results
+        )
         ones = np.array([result.data.counts.get("0x1", 0) for result in results])
         scores, above, below = np.split(
             (1 - 2 * ones / SHOTS).reshape(len(X), -1), [1, 1 + weights.size], axis=1
