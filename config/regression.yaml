@@ -11,7 +11,7 @@ datasets:
 
 models:
   fidelity_ridge: {kind: fidelity_kernel, encoding: reuploading}
-  projected_svr: {kind: projected_kernel, encoding: reuploading, method: svm}
+  projected_svr: {kind: projected_kernel, encoding: angle, method: svm}
   variational: {kind: variational, shots: [exact]}
   fourier_features: {kind: fourier_features, encoding: reuploading}
   ridge: {kind: logistic}

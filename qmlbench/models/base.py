@@ -140,7 +140,7 @@ class Model(BudgetOverrides):
 
 
 class QuantumModel(Model):
-    side = "quantum"
+    side: ClassVar[Literal["quantum", "classical"]] = "quantum"
     takes_shots = True
 
     backend: str | dict[str, Any] = "native"

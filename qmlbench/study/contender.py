@@ -14,7 +14,7 @@ from qmlbench.study.schema import Study
 from qmlbench.study.search import Search, plan_search, search_space
 from qmlbench.tasks import TASKS
 
-MAX_COPIES = 10**9
+MAX_COPIES = 10**11  # of one state, where a training size counts them
 
 
 class Budget(NamedTuple):

@@ -12,7 +12,7 @@ from qmlbench.datasets import Split
 from qmlbench.models.base import Prediction, Run
 from qmlbench.tasks.classification import Classification
 
-WORST_CASE_ROWS, WORST_CASE_QUBITS = 100, 10  # every one of the 3**n strings is scored
+WORST_CASE_ROWS, WORST_CASE_QUBITS = 100, 8  # every one of the 3**n strings is scored
 BANDS = 10
 
 

@@ -81,10 +81,17 @@ class Born(Generator, QuantumModel, Training):
         return self
 
     def default_space(self, run: Run) -> Space:
-        depths = [3, 2, 4, 6] if self.ansatz == "layered" else [1, 2]
-        kernels = {} if self.bandwidths else {"kernel": ["gaussian", "delta"]}
-        rates = {"learning_rate": [0.03, 0.1, 0.2], "spread": [0.1, 0.3, 1.0]}
-        return {"layers": depths, **kernels, **rates}
+        space: dict[str, list] = {"spread": [0.1, 0.3, 1.0]}
+        space["layers"] = [3, 2, 4, 6] if self.ansatz == "layered" else [1, 2]
+        if not self.bandwidths:
+            space["kernel"] = ["gaussian", "delta"]
+        if self.optimizer != "lbfgs":
+            space["learning_rate"] = [0.03, 0.1, 0.2]
+        # An exact loss suits L-BFGS, unless the user has set something that only Adam heeds.
+        chosen = {*self.model_fields_set, *self.search}
+        if run.shots is None and not chosen & {"learning_rate", "gradient", "batch_size"}:
+            space["optimizer"] = ["adam", "lbfgs"]
+        return space
 
     def template(self, qubits: int) -> Template:
         draw, usual = (born.layered, 3) if self.ansatz == "layered" else (born.ising, 1)

@@ -67,7 +67,6 @@ class SwapOnCopies(OnCopies, SwapModel):
 
 class ProjectedOnCopies(OnCopies, ProjectedModel):
     side = "classical"  # it measures one copy at a time
-    circuit_settings = ProjectedModel.circuit_settings
 
     def kernel(self, run: Run) -> Kernel:
         own = {name: getattr(self, name) for name in Projection.model_fields}

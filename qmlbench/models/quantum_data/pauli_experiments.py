@@ -146,7 +146,7 @@ class Experiment:
         signs = self._eigenstates(rows)[:, : 2 * pairs]
         cases = 4 * self.letters[rows, None] + 2 * signs[:, 0::2] + signs[:, 1::2]
         random = _uniforms(self.ids[rows, None, None], _SHOTS, *np.ogrid[:pairs, :n])
-        outcomes = sum(random >= edge[cases] for edge in table.cumsum(axis=1).T[:3])
+        outcomes = (random[..., None] >= table.cumsum(axis=1)[cases, :3]).sum(axis=-1)
         return (outcomes_of(outcomes >> 1) << n) | outcomes_of(outcomes & 1)
 
     def _eigenstates(self, rows: np.ndarray) -> np.ndarray:
