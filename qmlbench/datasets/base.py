@@ -117,7 +117,7 @@ class Generated(Dataset):
 
 class Table(Dataset):
     repeated_splits: bool | None = None
-    """Draw new test rows in each replicate. By default, tables under 300 rows do."""
+    """Draw new test rows in each replicate. By default, tables under 300 distinct rows do."""
 
     def read(self, rng: np.random.Generator, largest_train_size: int) -> Data:
         raise NotImplementedError
@@ -126,7 +126,7 @@ class Table(Dataset):
         data = _with_duplicates_grouped(self.read(rng, largest_train_size))
         if len(data.test) and self.repeated_splits:
             raise InputError("repeated_splits: the data comes with its own test rows. Remove it.")
-        small = data.rows < SMALL_TABLE and not len(data.test)
+        small = (len(np.unique(data.groups)) or data.rows) < SMALL_TABLE and not len(data.test)
         if not (small if self.repeated_splits is None else self.repeated_splits):
             return data
         note = "Each replicate draws its own test rows, and the intervals allow for their overlap."

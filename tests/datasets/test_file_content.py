@@ -88,12 +88,19 @@ def test_rows_without_a_label_are_left_out_and_the_rest_keep_their_numbers(load_
     assert "Left out lines 4, 7, 10, 13: no label." in data.notes
 
 
-def test_an_amount_needs_a_task(load_text):
-    text = csv(y=np.arange(80) / 4)
+def test_an_amount_with_fractions_needs_no_task(load_text):
+    data = load_text(csv(y=["-", *np.arange(1, 80) / 4]))
+    assert (data.task, data.classes) == ("regression", ())
+    assert data.y.tolist() == [n / 4 for n in range(1, 80)]
+    assert len(load_text(csv(y=[0.5, 1, 1.5])).classes) == 3
+
+
+def test_many_whole_numbers_need_a_task(load_text):
+    text = csv(y=3 * np.arange(80))
     with pytest.raises(InputError, match=r"80 different numbers\. Set `task: regression`"):
         load_text(text)
     data = load_text(text, task="regression")
-    assert (data.task, data.classes, data.y[-1]) == ("regression", (), 19.75)
+    assert (data.task, data.classes, data.y[-1]) == ("regression", (), 237)
     assert len(load_text(csv(300, y=np.arange(30)), task="classification").classes) == 30
 
 
@@ -231,3 +238,15 @@ class TestPublicTables:
             load_text(text, label="Classes")
         data = load_text(text.replace("14.6 9,12.5,10.4,,", "14.6,9,12.5,10.4,"), label="Classes")
         assert (data.classes, np.bincount(data.y).tolist()) == (("fire", "not fire"), [138, 106])
+
+
+def test_the_unnamed_index_of_a_sampled_data_frame_is_no_feature(load_text):
+    index = np.random.default_rng(0).choice(1000, 80, replace=False)
+    data = load_text(",a,y\n" + "".join(f"{i},{i % 7 / 2},{i // 500}\n" for i in index))
+    assert data.columns == ("a",)
+
+
+def test_a_last_row_of_averages_is_no_class(load_text):
+    rows = "".join(f"p{i},{i / 8},{i % 2}\n" for i in range(40))
+    data = load_text(f"name,a,y\n{rows}Average,2.4,0.5\n")
+    assert (data.rows, data.classes) == (40, ("0", "1"))

@@ -65,6 +65,7 @@ def test_a_small_table_has_new_test_rows_in_each_replicate(load):
     assert set(split(data, 0, 0).test) != set(split(data, 0, 1).test)
     assert not load("iris", repeated_splits=False).repeated_splits
     assert not load("breast_cancer").repeated_splits
+    assert table(data.X.repeat(4, axis=0), data.y.repeat(4)).repeated_splits
 
 
 def test_a_class_of_one_row_goes_to_training():

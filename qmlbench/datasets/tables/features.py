@@ -75,6 +75,8 @@ def choose_features(
 def _unfit(column: Values, numeric: bool) -> str | None:
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", column.sheet.names[column.index])
     name = words.casefold().strip()
+    if not name and not column.index and any(column.sheet.names):
+        name = "index"  # as pandas and R save row numbers, which follow the label in a sorted table
     return _unfit_numbers(column, name) if numeric else _unfit_text(column, name)
 
 

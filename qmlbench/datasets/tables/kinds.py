@@ -15,7 +15,7 @@ from qmlbench.datasets.base import MAX_COLUMNS, Table, check_size, pool_rows
 from qmlbench.datasets.data import Data
 from qmlbench.datasets.tables.features import choose_features
 from qmlbench.datasets.tables.formats import from_arrays, read_sheet
-from qmlbench.datasets.tables.labels import read_label, unlabelled_rows
+from qmlbench.datasets.tables.labels import implied_task, read_label, unlabelled_rows
 from qmlbench.datasets.tables.settings import ColumnSettings, FileSettings
 from qmlbench.datasets.tables.sheet import Sampler, Sheet, listed
 from qmlbench.datasets.tables.values import Values, columns_of
@@ -32,7 +32,7 @@ def sampler_for(max_rows: int | None, rng: np.random.Generator, largest_train_si
 
 class UserTable(ColumnSettings, Table):
     task: Literal["classification", "regression"] | None = None
-    """What is learned. It must be given where the label holds many different numbers."""
+    """What is learned. It must be given where the label holds many different whole numbers."""
     angles: bool = False
     """The features are already angles, so no model rescales them."""
     max_rows: MaxRows = None
@@ -53,9 +53,10 @@ class UserTable(ColumnSettings, Table):
             if not len(train[1].lines):
                 raise InputError("it has no rows.")
             label_at = train[1].find(label)
-            columns, notes = self._labelled(*train, label_at)
+            task = self.task or implied_task(columns_of(train[1], self)[label_at])
+            columns, notes = self._labelled(*train, label_at, task)
             sheet = columns[0].sheet
-            target = read_label(columns[label_at], self.task)
+            target = read_label(columns[label_at], task)
             features, remarks = choose_features(
                 [column for column in columns if column.index != label_at],
                 *({*map(sheet.find, names)} for names in (self.drop, self.keep, self.categorical)),
@@ -67,7 +68,7 @@ class UserTable(ColumnSettings, Table):
                 target.encode(columns[label_at]),
                 classes=tuple(target.levels.values()),
                 columns=tuple(names),
-                task=self.task or "classification",
+                task=task or "classification",
                 angles=self.angles,
                 row_numbers=sheet.positions,
             )
@@ -76,7 +77,7 @@ class UserTable(ColumnSettings, Table):
             return replace(data, notes=notes)
         with at(test[0]):
             twin_of = _counterparts(sheet, test[1], [label_at, *(f.column.index for f in features)])
-            twins, test_notes = self._labelled(*test, twin_of[label_at])
+            twins, test_notes = self._labelled(*test, twin_of[label_at], task)
             X = np.hstack([f.encode(twins[twin_of[f.column.index]]) for f in features])
             y = target.encode(twins[twin_of[label_at]])
         return replace(
@@ -88,13 +89,15 @@ class UserTable(ColumnSettings, Table):
             notes=notes + test_notes,
         )
 
-    def _labelled(self, source: str, sheet: Sheet, label_at: int) -> tuple[list[Values], list[str]]:
+    def _labelled(
+        self, source: str, sheet: Sheet, label_at: int, task: str | None
+    ) -> tuple[list[Values], list[str]]:
         """The columns without the rows that have no label, and notes on what was read."""
         read = f"{len(sheet.lines):,}"
         if sheet.sampled_from:
             read = f"a random {read} of {sheet.sampled_from:,}"
         columns = columns_of(sheet, self)
-        if unlabelled := unlabelled_rows(columns[label_at], self.task):
+        if unlabelled := unlabelled_rows(columns[label_at], task):
             sheet = sheet.without(unlabelled, "no label")
             columns = columns_of(sheet, self)
         if not len(sheet.lines):

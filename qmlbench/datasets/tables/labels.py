@@ -29,6 +29,13 @@ class Label:
         return codes
 
 
+def implied_task(column: Values) -> str | None:
+    """Many different numbers, not all of them whole, can only be amounts."""
+    numbers = np.unique(column.parsed[np.isfinite(column.parsed)])
+    amounts = len(numbers) > MOST_NUMERIC_CLASSES and (numbers % 1).any() and column.is_numeric()
+    return "regression" if amounts else None
+
+
 def unlabelled_rows(column: Values, task: str | None) -> list[int]:
     if task == "regression":
         return np.flatnonzero(np.isnan(column.parsed)).tolist()
@@ -54,7 +61,7 @@ def read_label(column: Values, task: str | None) -> Label:
             raise InputError(
                 f"the label {name!r} holds {len(levels):,} different numbers. Set "
                 "`task: regression` to predict an amount, or `task: classification` if each "
-                "number is a class."
+                "number is a class. `qmlbench init` takes it as --task."
             )
     if mostly_unique:
         raise InputError(

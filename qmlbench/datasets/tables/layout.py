@@ -16,7 +16,7 @@ from qmlbench.datasets.tables.cells import MISSING_NUMBER, Cell, as_text, is_num
 from qmlbench.datasets.tables.sheet import Sampler, Sheet, left_out
 
 HEAD_ROWS = 200  # the layout is judged from these
-_TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
+_TOTAL = re.compile(r"((grand )?totals?|sum|average|mean):?", re.IGNORECASE)
 _DAMAGED = re.compile(r"\d|^[+-]?inf", re.IGNORECASE)
 
 Record = tuple[int, Sequence]  # a line number and its cells
