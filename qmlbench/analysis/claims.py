@@ -112,7 +112,7 @@ def _doubt(row: Any) -> str:
     unbounded = misses > ALPHA / 2 or (misses > 0 and row.low > _FAR)
     if unbounded and row.withheld not in ("few_rows", "failed_run"):
         who = "no classical model reaches" if dearer else f"{row.model} misses"
-        why = f"{who} the target in {number(100 * misses)}% of resamples"
+        why = f"in {number(100 * misses)}% of resamples {who} the target"
     elif isinstance(row.withheld, str):
         why = _WITHHELD[row.withheld]
     else:

@@ -47,5 +47,5 @@ def small_table_rates(studies, **design):
 if __name__ == "__main__":
     for replicates, luck in [(10, 0.15), (5, 0.15), (5, 0.4), (2, 0.4)]:
         print(replicates, luck, pd.Series(rates(200, replicates=replicates, luck=luck)).to_dict())
-    for replicates in (5, 10):
+    for replicates in (2, 5, 10):
         print(replicates, pd.Series(small_table_rates(200, replicates=replicates)).to_dict())
