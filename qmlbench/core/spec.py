@@ -57,11 +57,11 @@ def find_input(path: Path) -> Path:
     return found
 
 
-def dump_input(path: Path, info: SerializationInfo) -> str:
+def _dump_input(path: Path, info: SerializationInfo) -> str:
     return file_digest(path) if info.context == "fingerprint" else str(path)
 
 
-InputFile = Annotated[Path, AfterValidator(find_input), PlainSerializer(dump_input)]
+InputFile = Annotated[Path, AfterValidator(find_input), PlainSerializer(_dump_input)]
 """A path that must exist. In a fingerprint it stands for the file's content."""
 
 

@@ -7,10 +7,11 @@ from functools import reduce
 
 import numpy as np
 import pytest
-from qiskit import QuantumCircuit, qasm3
+from qiskit import QuantumCircuit, qasm3, transpile
 from qiskit.circuit import Parameter, ParameterVector
 from qiskit.circuit.library import zz_feature_map
 from qiskit.quantum_info import Statevector
+from qiskit.transpiler import CouplingMap
 from scipy.linalg import expm
 
 from qmlbench.circuits.encodings import ENCODINGS, EncodingField, build_encoding
@@ -230,3 +231,11 @@ def test_settings_are_read_without_qiskit():
         "[ENCODINGS[kind] for kind in ENCODINGS.homes]; sys.exit('qiskit' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_a_circuit_placed_on_other_qubits_is_refused():
+    circuit = QuantumCircuit(2)
+    circuit.ry(ParameterVector("x", 1)[0], 0)
+    placed = transpile(circuit, coupling_map=CouplingMap.from_line(8), initial_layout=[5, 7])
+    with pytest.raises(InputError, match="before transpiling"):
+        build_encoding(placed, 1)

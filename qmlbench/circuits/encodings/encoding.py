@@ -12,6 +12,7 @@ from qiskit.circuit import ParameterVector, QuantumCircuit
 
 from qmlbench.circuits.encodings import ENCODINGS
 from qmlbench.circuits.encodings.spec import EncodingSpec
+from qmlbench.circuits.encodings.user import logical_gates
 from qmlbench.circuits.expressions import natural_order
 from qmlbench.circuits.template import Template, lower
 from qmlbench.core.errors import InputError
@@ -73,7 +74,7 @@ def from_circuit(circuit: QuantumCircuit, features: int) -> Encoding:
 
 def _encoding(circuit: QuantumCircuit, spec: EncodingSpec, features: int) -> Encoding:
     inputs = _input_names(circuit, spec.num_inputs(features))
-    circuit = circuit.remove_final_measurements(inplace=False)
+    circuit = logical_gates(circuit)
     if not spec.entangle:
         circuit = without_entanglers(circuit)
     circuit.global_phase = 0

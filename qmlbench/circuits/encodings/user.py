@@ -63,3 +63,13 @@ class Python(UserCircuit):
                 f"not {type(circuit).__name__}."
             )
         return circuit
+
+
+def logical_gates(circuit: QuantumCircuit) -> QuantumCircuit:
+    """A copy without final measurements. Refuses one whose qubits a transpiler has moved."""
+    if circuit.layout and circuit.layout.final_index_layout() != list(range(circuit.num_qubits)):
+        raise InputError(
+            "the circuit has been placed on a device's qubits, so its qubit 0 is no longer yours. "
+            "Pass it as it was before transpiling: the backend places it."
+        )
+    return circuit.remove_final_measurements(inplace=False)

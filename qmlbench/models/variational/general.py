@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, mod
 
 from qmlbench.circuits.ansatzes import ANSATZES, Ansatz, blank, symbols
 from qmlbench.circuits.encodings import EncodingField, EncodingSpec
-from qmlbench.circuits.encodings.user import UserCircuit
+from qmlbench.circuits.encodings.user import UserCircuit, logical_gates
 from qmlbench.circuits.template import Template
 from qmlbench.core.errors import InputError, suggest
 from qmlbench.core.usercode import Reference, load_reference
@@ -155,7 +155,7 @@ class Variational(NetworkModel):
             raise InputError(
                 f"the ansatz has {layer.num_qubits} qubits, but the encoding has {qubits}."
             )
-        layer = layer.remove_final_measurements(inplace=False)
+        layer = logical_gates(layer)
         return lambda onto, index: onto.compose(
             layer.assign_parameters(list(symbols(f"θ{index}", layer.num_parameters))), inplace=True
         )
