@@ -31,9 +31,14 @@ def measure() -> Iterator[Row]:
             seconds = best_time(lambda name=name: command(name), repeats=3, budget=9, warm=False)
             yield Row(work, seconds, YARDSTICK, dry_run, 0.5)
     with _folder() as command:
-        yield Row(
-            "The same study, 2 cores", two_cores, "1 core", command("run", "--cores", "1"), 1.7
-        )
+        one_core = command("run", "--cores", "1")
+        yield Row("The same study, 2 cores", two_cores, "1 core", one_core, 1.7)
+        # Every job starts, loads its inputs and pieces and writes its output, but computes nothing.
+        for output in Path(command.folder).glob("results/*/*.*"):
+            output.unlink()
+        overhead = command("run", "datasets", "circuits", "fit", "baselines", "--cores", "1")
+        note = "With every finished run kept; without `costs` and `report`. The target is 20%."
+        yield Row("Its overhead on 1 core", overhead, target=0.2 * one_core, note=note)
 
     with _folder(_wide_study()) as command:
         seconds = command("run", "--dry-run")

@@ -114,7 +114,7 @@ def _explain(error: ValidationError, given: Any) -> str:
         if (isinstance(given, Mapping) and key in given) or (
             isinstance(given, list) and type(key) is int
         ):
-            given = given[key]
+            given = given[key]  # type: ignore[index]
             keys.append(str(key))
     if problem["type"] == "missing":
         cause = f"the key {problem['loc'][-1]!r} is missing."

@@ -37,7 +37,9 @@ class Contender:
         self.name = name
         self.settings = study.settings
         self.model = study.model(name)
-        self.backend_name, self.backend = study.backend_of(name, self.model) or (None, None)
+        found = study.backend_of(name, self.model)
+        self.backend_name = found[0] if found else None
+        self.backend = found[1] if found else None
         self.paid = bool(self.backend and self.backend.paid)
         self.stage = "fit" if self.model.side == "quantum" else "baselines"
         self._searches: dict[str, Search] = {}
@@ -57,7 +59,7 @@ class Contender:
         most = (
             subject.data.max_train_size if TASKS[subject.data.task].sizes_are_rows else MAX_COPIES
         )
-        sizes = self._chosen("train_sizes", subject)
+        sizes: list[int] = self._chosen("train_sizes", subject)
         if sizes is subject.spec.train_sizes and max(sizes) > most:
             raise InputError(
                 f"train_sizes asks for {max(sizes)} rows, and only {most} are left once the test "

@@ -22,7 +22,10 @@ GROUPS: dict[str, Registry[Any]] = {"datasets": DATASETS, "models": MODELS, "bac
 
 def json_schema() -> dict[str, Any]:
     kinds = {group: {k: found[k] for k in found.homes} for group, found in GROUPS.items()}
-    specs = [Settings, *(spec for group in kinds.values() for spec in group.values())]
+    specs: list[type[Spec]] = [
+        Settings,
+        *(spec for group in kinds.values() for spec in group.values()),
+    ]
     references, shared = models_json_schema([(spec, "validation") for spec in specs])
     schema = shared["$defs"].pop("Settings")
     for group, by_kind in kinds.items():
@@ -42,12 +45,13 @@ def reference_page() -> str:
     lines = ["# Reference", "", "Every setting, as `qmlbench schema --markdown` prints it.", ""]
     lines += _section("## The study", Settings)
     lines += _section("## `pricing`", Pricing)
-    for title, registry, bases in (
+    sections: list[tuple[str, Registry[Any], list[type[Spec]]]] = [
         ("Datasets", DATASETS, [Dataset]),
         ("Models", MODELS, [QuantumModel, Training]),
         ("Encodings", ENCODINGS, []),
         ("Backends", BACKENDS, [BackendSpec]),
-    ):
+    ]
+    for title, registry, bases in sections:
         lines += [f"## {title}", ""]
         for base in bases:
             heading = "Models that train by gradient" if base is Training else "Every kind"

@@ -24,7 +24,10 @@ def main(plan_path: str, output: str, threads: str, log_path: str) -> int:
     terminal = logging.StreamHandler()
     terminal.setLevel(logging.WARNING)
     terminal.addFilter(logging.Filter("qmlbench"))
-    handlers = [logging.FileHandler(log_path, "w", encoding="utf-8"), terminal]
+    handlers: list[logging.Handler] = [
+        logging.FileHandler(log_path, "w", encoding="utf-8"),
+        terminal,
+    ]
     logging.basicConfig(format="%(message)s", handlers=handlers)
     logging.captureWarnings(True)
     log = logging.getLogger("qmlbench")
