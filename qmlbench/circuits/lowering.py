@@ -18,17 +18,32 @@ from qmlbench.circuits.expressions import Expressions, Node, natural_order
 from qmlbench.circuits.template import FIXED_GATES, ROTATIONS, Gate, Template
 from qmlbench.core.errors import InputError
 
-# Gates that Qiskit's own definitions would lower to more gates than needed, or not at all.
-_AS_ROTATIONS: dict[str, Any] = {
+_CX = ("cx", [0, 1])
+# Our own expansions, as (gate, qubits[, angle]). Paid results are keyed by the lowered gates, so
+# the usual ones must not follow Qiskit's definitions, which change between releases.
+# fmt: off
+_EXPANSIONS: dict[str, Any] = {
     "id": lambda: [],
     "global_phase": lambda phase: [],
-    "p": lambda angle: [("rz", angle)],
-    "sx": lambda: [("rx", pi / 2)],
-    "sxdg": lambda: [("rx", -pi / 2)],
+    "p": lambda a: [("rz", [0], a)],
+    "sx": lambda: [("rx", [0], pi / 2)],
+    "sxdg": lambda: [("rx", [0], -pi / 2)],
     "u": lambda theta, phi, lam: [
-        (name, angle) for name, angle in [("rz", lam), ("ry", theta), ("rz", phi)] if angle != 0
+        (name, [0], a) for name, a in [("rz", lam), ("ry", theta), ("rz", phi)] if a != 0
+    ],
+    "cy": lambda: [("sdg", [1]), _CX, ("s", [1])],
+    "crx": lambda a: [("s", [1]), _CX, ("ry", [1], -a / 2), _CX, ("ry", [1], a / 2), ("sdg", [1])],
+    "cry": lambda a: [("ry", [1], a / 2), _CX, ("ry", [1], -a / 2), _CX],
+    "crz": lambda a: [("rz", [1], a / 2), _CX, ("rz", [1], -a / 2), _CX],
+    "cp": lambda a: [("rz", [0], a / 2), _CX, ("rz", [1], -a / 2), _CX, ("rz", [1], a / 2)],
+    "rzx": lambda a: [("h", [1]), _CX, ("rz", [1], a), _CX, ("h", [1])],
+    "ccx": lambda: [
+        ("h", [2]), ("cx", [1, 2]), ("tdg", [2]), ("cx", [0, 2]), ("t", [2]), ("cx", [1, 2]),
+        ("tdg", [2]), ("cx", [0, 2]), ("t", [1]), ("t", [2]), ("h", [2]),
+        _CX, ("t", [0]), ("tdg", [1]), _CX,
     ],
 }
+# fmt: on
 _BINARY = {"add", "sub", "mul", "div", "pow"}
 _REVERSED = {"rsub": "sub", "rdiv": "div", "rpow": "pow"}
 
@@ -58,13 +73,11 @@ class Lowering:
             name, qubits = instruction.name, tuple([wire[q] for q in instruction.qubits])
             # A user's gate may borrow a standard gate's name.
             standard = instruction.is_standard_gate()
-            if standard and name in FIXED_GATES:
-                self._add(Gate(name, qubits))
-            elif standard and name in ROTATIONS:
-                self._rotate(name, qubits, instruction.params[0])
-            elif standard and name in _AS_ROTATIONS:
-                for rotation, angle in _AS_ROTATIONS[name](*instruction.params):
-                    self._rotate(rotation, qubits, angle)
+            if standard and (name in FIXED_GATES or name in ROTATIONS):
+                self._apply(name, qubits, *instruction.params)
+            elif standard and name in _EXPANSIONS:
+                for gate, places, *angle in _EXPANSIONS[name](*instruction.params):
+                    self._apply(gate, tuple(qubits[place] for place in places), *angle)
             elif name == "measure":
                 self._measured.update(qubits)
             elif name == "reset":
@@ -72,6 +85,12 @@ class Lowering:
                     raise _not_unitary(f"resets qubit {qubits[0]} after using it")
             elif name not in ("barrier", "delay"):
                 self._walk(_definition(instruction), qubits)
+
+    def _apply(self, name: str, qubits: tuple[int, ...], *angle: Any) -> None:
+        if angle:
+            self._rotate(name, qubits, *angle)
+        else:
+            self._add(Gate(name, qubits))
 
     def _add(self, gate: Gate) -> None:
         if self._measured and (again := self._measured.intersection(gate.qubits)):

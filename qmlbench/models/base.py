@@ -15,6 +15,8 @@ from pydantic import BeforeValidator, Field, PositiveInt
 from qmlbench.core.budgets import BudgetOverrides, as_list
 from qmlbench.core.ledger import Ledger
 
+MOST_SIMULATED_QUBITS = 22  # for diagnostics and comparisons: a state of 64 MiB
+
 Space = Mapping[str, Sequence[Any]]  # a nested setting is dotted, as in "encoding.repeats"
 Fold = tuple[np.ndarray, np.ndarray]  # positions of the rows to fit, and of those held out
 Records = dict[str, dict[str, Any]]  # table name -> column name -> values
@@ -124,6 +126,10 @@ class Model(BudgetOverrides):
         """For each fold, fit on its first part and predict its second."""
         for kept, held in folds:
             yield self.predict(run, self.fit(run, X[kept], y[kept], None), X[held])
+
+    def noiseless(self, run: Run, fitted: Any, X: np.ndarray) -> Prediction | None:
+        """The same fit's predictions in an exact simulation, to set beside a paid device's."""
+        return None
 
     def remarks(self, fitted: Any) -> list[str]:
         """Flags for the scores table, such as "step_limit"."""

@@ -191,6 +191,8 @@ class TunedRun:
             rows = self.rows._replace(train=self.train)
             extras = self.task.examine(run, rows, test, partial(model.predict, run, fitted))
             records = model.records(run, fitted, X, self.y, diagnose=self.diagnose)
+            if self.contender.paid and (exact := model.noiseless(run, fitted, inputs(rows.test))):
+                records |= {"hardware": _side_by_side(test, exact)}
             extras["records"] = extras.get("records", {}) | records
             extras["flags"] = extras.get("flags", []) + model.remarks(fitted)
             if self.diagnose and self.task.sizes_are_rows and not self.contender.paid:
@@ -270,6 +272,14 @@ def _model_code() -> Iterator[None]:
             raise
         log.info("A model raised:", exc_info=True)
         raise ModelFailed(f"{type(error).__name__}: {error}") from error
+
+
+def _side_by_side(measured: Prediction, simulated: Prediction) -> dict[str, np.ndarray]:
+    """The last class's score, or the predicted number, for each test row."""
+    ours, theirs = (
+        p.values if p.scores is None else p.scores[:, -1] for p in (measured, simulated)
+    )
+    return {"entry": np.arange(len(ours)), "measured": ours, "simulated": theirs}
 
 
 def _finite(prediction: Prediction) -> Prediction:

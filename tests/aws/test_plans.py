@@ -84,6 +84,14 @@ def run(given, folder):
     tuned.measure_all()
     facts = tuned.result().facts
     assert (facts["status"], facts["message"]) == ("ok", None)
+    return facts
+
+
+def test_a_variational_model_is_set_beside_its_simulation(folder):
+    given = study("variational", CASES["variational"]) | {"shots": [2000]}
+    hardware = run(given, folder)["records"]["hardware"]
+    assert hardware["measured"] == pytest.approx(hardware["simulated"], abs=0.1)
+    assert (hardware["measured"] != hardware["simulated"]).all()
 
 
 def test_every_quantum_kind_has_a_case():

@@ -35,7 +35,7 @@ def test_a_key_is_pinned():
     assert key(bell()) == "58e16f10657d52f7ff325d03779dd449"
 
 
-def test_the_keys_of_gates_that_qiskit_defines_are_pinned():
+def test_the_keys_of_composite_gates_are_pinned():
     circuit = QuantumCircuit(3)
     for name in ("crx", "cry", "crz", "cp", "rzx"):
         getattr(circuit, name)(0.5, 0, 1)

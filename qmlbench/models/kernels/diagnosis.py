@@ -7,10 +7,9 @@ import numpy as np
 from qmlbench.analysis.diagnostics import as_records, kernel_diagnostics
 from qmlbench.circuits.encodings import build_encoding
 from qmlbench.core.ledger import unmetered
-from qmlbench.models.base import Records
+from qmlbench.models.base import MOST_SIMULATED_QUBITS, Records
 from qmlbench.models.kernels.fitted import FittedKernel
 
-MOST_QUBITS = 22  # a state of 64 MiB
 DIAGNOSED_ROWS = 2000
 COMPARED_ROWS = 100  # under simulated noise; every paid entry is listed
 
@@ -22,7 +21,7 @@ def kernel_records(
     kernel, backend = fitted.kernel, fitted.kernel.opened().spec
     records: Records = {"losses": fitted.trained.loss_table()} if fitted.trained else {}
     qubits = build_encoding(kernel.encoding, fitted.X.shape[1]).template.num_qubits
-    if qubits > MOST_QUBITS or not (diagnose or backend.paid):
+    if qubits > MOST_SIMULATED_QUBITS or not (diagnose or backend.paid):
         return records
 
     first = slice(None if backend.paid else DIAGNOSED_ROWS)

@@ -15,7 +15,14 @@ from qmlbench.circuits.encodings import EncodingSpec, build_encoding
 from qmlbench.circuits.template import Template, lower
 from qmlbench.core.hashing import digest
 from qmlbench.core.ledger import Ledger, unmetered
-from qmlbench.models.base import Prediction, QuantumModel, Records, Run, Workload
+from qmlbench.models.base import (
+    MOST_SIMULATED_QUBITS,
+    Prediction,
+    QuantumModel,
+    Records,
+    Run,
+    Workload,
+)
 from qmlbench.models.training.settings import Rate, Steps, Training
 from qmlbench.models.variational.heads import multiclass_head
 from qmlbench.models.variational.network import Network
@@ -50,6 +57,11 @@ class CircuitModel(QuantumModel):
             with unmetered():
                 _built[key] = build(run)
         return _built[key]
+
+    def noiseless(self, run: Run, fitted: Any, X: np.ndarray) -> Prediction | None:
+        exact = replace(run, backend="native", shots=None)
+        fits = self.workload(run, 1).qubits <= MOST_SIMULATED_QUBITS
+        return self.predict(exact, fitted, X) if fits else None
 
     def twinned(self, circuit: QuantumCircuit) -> QuantumCircuit:
         from qmlbench.circuits.encodings.encoding import without_entanglers
