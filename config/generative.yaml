@@ -13,7 +13,7 @@ datasets:
 models:
   ising: {kind: born_machine, ansatz: ising}
   layered: {kind: born_machine, ansatz: layered}
-  ising_sampled: {kind: born_machine, ansatz: ising, shots: 1000, steps: 80, datasets: planted}
+  ising_sampled: {kind: born_machine, ansatz: ising, shots: [1000], steps: 80, datasets: [planted]}
   histogram: {kind: histogram}
   independent_bits: {kind: independent_bits}
   chow_liu: {kind: chow_liu}

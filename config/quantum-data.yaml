@@ -22,8 +22,8 @@ models:
     kind: shadows
     datasets: [pauli, revealed]
     train_sizes: &many [2, 4, 8, 16, 32, 100, 300, 1000, 3000, 10000, 30000, 100000, 300000]
-  bell_misread: {kind: bell_sampling, backend: misread, datasets: pauli, train_sizes: *few}
-  shadows_misread: {kind: shadows, backend: misread, datasets: pauli, train_sizes: *many}
-  swap: {kind: swap_kernel, datasets: chain}
-  projected: {kind: projected_kernel, datasets: chain}
-  shadow_logistic: {kind: shadow_features, datasets: chain}
+  bell_misread: {kind: bell_sampling, backend: misread, datasets: [pauli], train_sizes: *few}
+  shadows_misread: {kind: shadows, backend: misread, datasets: [pauli], train_sizes: *many}
+  swap: {kind: swap_kernel, datasets: [chain]}
+  projected: {kind: projected_kernel, datasets: [chain]}
+  shadow_logistic: {kind: shadow_features, datasets: [chain]}

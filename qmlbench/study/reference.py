@@ -28,6 +28,10 @@ def json_schema() -> dict[str, Any]:
     ]
     references, shared = models_json_schema([(spec, "validation") for spec in specs])
     schema = shared["$defs"].pop("Settings")
+    for name in {references[spec, "validation"]["$ref"] for spec in kinds["datasets"].values()}:
+        fields = shared["$defs"][name.rpartition("/")[2]]["properties"]
+        width = fields["features"]  # the study turns a list of them into a dataset each
+        fields["features"] = {"anyOf": [width, {"type": "array", "items": width}]}
     for group, by_kind in kinds.items():
         cases = [
             {
