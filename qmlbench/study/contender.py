@@ -51,15 +51,22 @@ class Contender:
             self.settings.model_dump(include={"trials", "folds", "match_on"}),
         )
 
+    def most_runs(self, dataset: Dataset) -> int:
+        """Known before the dataset is read."""
+        shots = len(self._chosen("shots", dataset)) if self.model.takes_shots else 1
+        return (
+            self._chosen("replicates", dataset) * len(self._chosen("train_sizes", dataset)) * shots
+        )
+
     def replicates(self, subject: Subject) -> int:
-        return self._chosen("replicates", subject)
+        return self._chosen("replicates", subject.spec)
 
     def budgets(self, subject: Subject) -> list[Budget]:
         """In ascending order of training size."""
         most = (
             subject.data.max_train_size if TASKS[subject.data.task].sizes_are_rows else MAX_COPIES
         )
-        sizes: list[int] = self._chosen("train_sizes", subject)
+        sizes: list[int] = self._chosen("train_sizes", subject.spec)
         if sizes is subject.spec.train_sizes and max(sizes) > most:
             raise InputError(
                 f"train_sizes asks for {max(sizes)} rows, and only {most} are left once the test "
@@ -97,15 +104,15 @@ class Contender:
     def runs_key(self, subject: Subject, search: Search) -> str:
         return digest(self._key, subject.key, self._model_key, search.space)
 
-    def _chosen(self, setting: str, subject: Subject) -> Any:
+    def _chosen(self, setting: str, dataset: Dataset) -> Any:
         """The model's value, else the dataset's, else the study's."""
-        levels = (self.model, subject.spec, self.settings)
+        levels = (self.model, dataset, self.settings)
         return next(value for level in levels if (value := getattr(level, setting)) is not None)
 
     def _shot_counts(self, subject: Subject) -> list[int | None]:
         if not self.model.takes_shots:
             return [None]
-        counts = self._chosen("shots", subject)
+        counts = self._chosen("shots", subject.spec)
         if (self.paid or TASKS[subject.data.task].holds_copies) and self.model.shots is None:
             return [shots for shots in counts if shots] or counts
         return counts

@@ -86,7 +86,13 @@ class Planner:
             )
         self.contenders = {name: Contender(study, name, code["runs"]) for name in study.models}
         self.datasets: dict[str, dict[str, Any]] = {}
-        self.runs = 0
+        self.runs = sum(
+            contender.most_runs(study.datasets[dataset])
+            for name, contender in self.contenders.items()
+            for dataset in study.datasets_of(name)
+        )
+        if self.runs > MAX_RUNS:
+            raise InputError(f"{self.runs:,} runs pass the limit of {MAX_RUNS:,}. Split the study.")
         self._forecasters = {name: Forecaster(c) for name, c in self.contenders.items()}
         self._totals: dict[tuple[str, bool], Forecast] = {}  # by model, and whether it samples
         self._shares: dict[tuple[str, str], list[Share]] = {}  # by model and stage
@@ -197,9 +203,6 @@ class Planner:
 
     def _add_runs(self, contender: Contender, subject: Subject) -> None:
         budgets, replicates = contender.budgets(subject), contender.replicates(subject)
-        self.runs += len(budgets) * replicates
-        if self.runs > MAX_RUNS:
-            raise InputError(f"the study passes the limit of {MAX_RUNS:,} runs. Split it.")
         total, searches = Forecast(), {}
         for budget in budgets:
             forecast = self._forecasters[contender.name].of_run(subject, budget) * replicates

@@ -45,6 +45,10 @@ def study(dataset="kind: two_curves", model="kind: rbf_svm", top=""):
             study("kind: two_curves, features: 40", "kind: fidelity_kernel"),
             ["models.m on dataset d", "40 qubits", "GiB", "features: N"],
         ),
+        (
+            study(f"kind: two_curves, features: {[*range(2, 300)]}", top="replicates: 1000"),
+            ["1,192,000 runs"],
+        ),
         ("models: {m: knn}", ["'datasets' is missing"]),
         (GOOD + "  m: {kind: knn}\n", ["line 5", "'m' is given twice"]),
         (GOOD.replace("  m", "\tm"), ["line 4", "spaces"]),
