@@ -78,4 +78,5 @@ def test_the_json_schema_accepts_the_shipped_studies_and_no_typo():
     validator = jsonschema.Draft202012Validator(json.loads(json.dumps(json_schema())))
     for path in shipped_studies().values():
         validator.validate(read_study_file(path))
+    validator.validate(FILLER | {"shots": "exact"})
     assert not validator.is_valid(FILLER | {"models": {"m": {"kind": "knn", "neighbors": 3}}})

@@ -14,6 +14,7 @@ ACCESS = (
     " There a learner holds only copies of a state: it can measure them, but cannot read their"
     " amplitudes as features, nor invert their preparation as a fidelity test does."
 )
+BASE_MEMORY_MB = 700  # Python and the libraries
 GRAM_COPIES = 5  # the matrix, a fold of it, and an eigendecomposition's workspace
 
 
@@ -25,6 +26,10 @@ class Forecast:
     memory_bytes: int = 0
     fit_seconds: float = 0.0
     measure_seconds: float = 0.0
+
+    @property
+    def memory_mb(self) -> int:
+        return BASE_MEMORY_MB + (self.memory_bytes >> 20)
 
     def __add__(self, other: "Forecast") -> "Forecast":
         return Forecast(

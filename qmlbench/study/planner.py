@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from qmlbench.analysis.prices import price
 from qmlbench.core.budgets import BudgetOverrides
 from qmlbench.core.errors import InputError, at
 from qmlbench.core.hashing import digest, file_digest
-from qmlbench.datasets import split
 from qmlbench.study.contender import Contender, Subject
+from qmlbench.study.descriptions import describe_dataset, describe_forecast, describe_model
 from qmlbench.study.forecast import Forecast, Forecaster
 from qmlbench.study.layout import job_output, pieces_folder, report_folder
 from qmlbench.study.plan import Job, Plan
@@ -22,7 +21,6 @@ MAX_PAIRINGS = 10_000  # datasets times models, which bounds the jobs
 MAX_TRAIN_SIZE = 100_000
 MAX_RUNS = 1_000_000
 JOB_SECONDS = 120  # a model's datasets share a job until it is worth its start-up and queueing
-BASE_MEMORY_MB = 700
 
 
 @dataclass(frozen=True)
@@ -33,7 +31,7 @@ class Share:
     key: str
     pieces: list[str]
     seconds: float
-    memory_bytes: int
+    memory_mb: int
 
 
 def make_plan(given: dict[str, Any], study_file: Path, code: dict[str, str]) -> Plan:
@@ -42,8 +40,9 @@ def make_plan(given: dict[str, Any], study_file: Path, code: dict[str, str]) -> 
         planner = Planner(study, code)
         resolved = study.resolved()
         jobs = planner.jobs()
+        forecasts = [planner.forecast_row(name) for name in study.models]
     files = {str(path): file_digest(path) for path in sorted(study.origin.files)}
-    models = {name: planner.describe(name) for name in study.models}
+    models = {name: planner.model_row(name) for name in study.models}
     key = digest([job.output for job in jobs], resolved, list(study.datasets), code["report"])[:16]
     report = report_folder(study.settings.name)
     tables = Job(
@@ -65,7 +64,7 @@ def make_plan(given: dict[str, Any], study_file: Path, code: dict[str, str]) -> 
         [*jobs, tables, page],
         planner.datasets,
         models,
-        planner.forecasts(),
+        forecasts,
     )
 
 
@@ -117,49 +116,14 @@ class Planner:
                         measuring |= {(model, dataset): job.output for dataset in job.datasets}
         return jobs
 
-    def describe(self, name: str) -> dict[str, Any]:
-        contender = self.contenders[name]
+    def model_row(self, name: str) -> dict[str, Any]:
         tasks = {self.datasets[d]["row"]["task"] for d in self.study.datasets_of(name)}
-        sides = {contender.model.for_task(task).side for task in tasks}
-        return {
-            "model": name,
-            "kind": contender.model.kind,
-            "side": sides.pop() if len(sides) == 1 else contender.model.side,
-            "backend": contender.backend_name,
-            "noisy": bool(contender.backend and contender.backend.noisy),
-            "paid": contender.paid,
-            "twin_of": _twin_of(self.study, name),
-        }
+        return describe_model(self.study, self.contenders[name], tasks)
 
-    def forecasts(self) -> list[dict[str, Any]]:
-        """A row for each model. Its dollars are a device's price for its runs with shots."""
-        rows = []
-        for name, contender in self.contenders.items():
-            sampled = self._totals.get((name, True), Forecast())
-            total = sampled + self._totals.get((name, False), Forecast())
-            device = getattr(contender.backend, "device", None) if contender.paid else None
-            with at(f"models.{name}"):
-                cost = price(
-                    sampled.ledger, self.study.settings.pricing, mode="hardware", device=device
-                )
-            certain = total.certain
-            if contender.paid:  # real money follows the backend's prices, whatever `pricing` says
-                paid: Any = contender.backend
-                cost["tasks"], cost["qpu_usd"], is_bound = paid.quote(sampled.ledger)
-                certain &= is_bound
-            rows.append(
-                {
-                    "model": name,
-                    "qubits": total.qubits,
-                    "circuits": total.ledger.circuits,
-                    "shots": total.ledger.shots,
-                    "tasks": cost["tasks"] if sampled.ledger.circuits else None,
-                    "usd": cost["qpu_usd"] if sampled.ledger.circuits else None,
-                    "certain": certain,
-                    "memory_mb": BASE_MEMORY_MB + (total.memory_bytes >> 20),
-                }
-            )
-        return rows
+    def forecast_row(self, name: str) -> dict[str, Any]:
+        exact, sampled = (self._totals.get((name, part), Forecast()) for part in (False, True))
+        with at(f"models.{name}"):
+            return describe_forecast(self.contenders[name], exact, sampled)
 
     def _load(self, name: str) -> Subject:
         spec, seed = self.study.datasets[name], self.study.settings.seed
@@ -171,35 +135,15 @@ class Planner:
         settings = spec.fingerprint(set(BudgetOverrides.model_fields))
         checksum = data.checksum() if spec.opaque else None
         key = digest(settings, seed, data.rows, checksum, self.code["data"])
-
-        rows = split(data, seed, 0)
-        task = TASKS[data.task](data)
-        unseen = rows.validation if len(rows.validation) else rows.train
-        guess = task.guess(data.y[rows.train], len(unseen))
-        notes = list(data.notes)
-        if largest > data.max_train_size and task.sizes_are_rows:
-            notes.append(f"Training sizes stop at {data.max_train_size}, all the rows there are.")
-        family = self.study.dataset_key(name)
+        subject = Subject(name, spec, data, key)
         self.datasets[name] = {
             "key": key,
             "checksum": checksum,
             "output": job_output("datasets", name, key),
             "largest_train_size": largest,
-            "row": {
-                "dataset": name,
-                "kind": spec.kind,
-                "task": data.task,
-                "family": None if family == name else family,
-                "features": data.features,
-                "classes": data.classes,
-                "rows": data.rows,
-                "control": data.control,
-                "repeated_splits": data.repeated_splits,
-                "constant_error": task.score(guess, data.y[unseen]).error,
-                "notes": notes,
-            },
+            "row": describe_dataset(self.study, subject, largest),
         }
-        return Subject(name, spec, data, key)
+        return subject
 
     def _add_runs(self, contender: Contender, subject: Subject) -> None:
         budgets, replicates = contender.budgets(subject), contender.replicates(subject)
@@ -216,7 +160,7 @@ class Planner:
         def share(stage: str, keys: set[str], seconds: float) -> None:
             pieces = [str(pieces_folder(stage, key)) for key in sorted(keys)]
             key = digest(pieces, budgets, replicates)
-            made = Share(subject.name, key, pieces, seconds, total.memory_bytes)
+            made = Share(subject.name, key, pieces, seconds, total.memory_mb)
             self._shares.setdefault((contender.name, stage), []).append(made)
 
         keys = {contender.runs_key(subject, search) for search in searches.values()}
@@ -241,7 +185,7 @@ class Planner:
             datasets,
             [folder for share in shares for folder in share.pieces],
             sum(share.seconds for share in shares),
-            BASE_MEMORY_MB + (max(share.memory_bytes for share in shares) >> 20),
+            max(share.memory_mb for share in shares),
             paid,
         )
 
@@ -261,19 +205,3 @@ def _check_memory(needed: int) -> None:
         raise InputError(
             f"it needs about {needed / 2**30:,.0f} GiB of memory. Lower `train_sizes`."
         )
-
-
-def _twin_of(study: Study, name: str) -> str | None:
-    """The model that this one equals, but for `entangle: false`."""
-
-    def entangled(settings: Any) -> Any:
-        if not isinstance(settings, dict):
-            return settings
-        return {key: key == "entangle" or entangled(value) for key, value in settings.items()}
-
-    ignored = {"datasets", *BudgetOverrides.model_fields}
-    own = study.models[name].model_dump(exclude=ignored)
-    if (full := entangled(own)) == own:
-        return None
-    twins = (n for n, model in study.models.items() if model.model_dump(exclude=ignored) == full)
-    return next(twins, None)

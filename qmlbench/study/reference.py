@@ -42,7 +42,20 @@ def json_schema() -> dict[str, Any]:
         ]
         entry = {"properties": {"kind": {"enum": list(by_kind)}}, "allOf": cases}
         schema["properties"][group]["additionalProperties"] = entry
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, **shared}
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return dialect | _with_lone_values(schema | shared)
+
+
+def _with_lone_values(node: Any) -> Any:
+    """A study may write a list of one value as that value."""
+    if isinstance(node, list):
+        return [_with_lone_values(member) for member in node]
+    if not isinstance(node, dict):
+        return node
+    node = {key: _with_lone_values(value) for key, value in node.items()}
+    if node.get("type") != "array" or "items" not in node:
+        return node
+    return {"description": node.get("description", ""), "anyOf": [node, node["items"]]}
 
 
 def reference_page() -> str:
