@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import Row, against_fastest, best_time, peak_memory
 
@@ -81,7 +82,9 @@ def _training_step(qubits: int, steps: int, target: float) -> Row:
     for name, build in peers.items():
         step = partial(build(qubits), *problem(qubits, BATCH))
         np.testing.assert_allclose(step().ravel(), expected, atol=1e-10)
-        times[name] = best_time(step, repeats=200, warm=False)
+        with threadpool_limits(1):  # OpenMP threads slow small states down
+            alone = best_time(step, repeats=200, budget=1, warm=False)
+        times[name] = min(alone, best_time(step, repeats=200, budget=1, warm=False))
     ours = best_time(partial(fit_ours, qubits, steps=steps)) / steps
     return against_fastest(f"Training step, {qubits} qubits", ours, times, target)
 
