@@ -55,11 +55,13 @@ def exact_gram(name: str, qubits: int, rows: int, target: float) -> Row:
     for peer, build in {"Qulacs": _qulacs, "Aer": _aer, "PennyLane + JAX": _jax}.items():
         states = build(encoding.template)
 
-        def work(states: States = states) -> np.ndarray:
-            return _squared_product(states(encoding.angles(X)))
+        def work(rows: np.ndarray, states: States = states) -> np.ndarray:
+            return _squared_product(states(encoding.angles(rows)))
 
-        np.testing.assert_allclose(work(), expected, atol=1e-10)
-        times[peer] = best_time(work, repeats=100, budget=0.5, warm=False)
+        # A few rows check and warm a slow peer, but JAX compiles for one number of rows.
+        few = slice(None if build is _jax else 8)
+        np.testing.assert_allclose(work(X[few]), expected[few, few], atol=1e-10)
+        times[peer] = best_time(partial(work, X), repeats=100, budget=0.5, warm=False)
     return against_fastest(f"`{name}`, {qubits} qubits, {rows} rows", ours, times, target)
 
 
