@@ -4,6 +4,7 @@ Our figure is a whole step through `fit`, with the batch and Adam's update. A pe
 and gradient alone.
 """
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -178,6 +179,8 @@ def _lightning(qubits: int) -> Gradient:
 
 def _qulacs(qubits: int) -> Gradient:
     """Its rotations turn the other way, hence the signs."""
+    # It ignores other thread limits, and its threads cost more than they give at these widths.
+    os.environ["QULACS_NUM_THREADS"] = "1"
     from qulacs import Observable, ParametricQuantumCircuit, QuantumState
 
     circuit, state, z = ParametricQuantumCircuit(qubits), QuantumState(qubits), Observable(qubits)
