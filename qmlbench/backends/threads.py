@@ -27,17 +27,18 @@ def for_each(work: Callable[[T], R], jobs: Sequence[T]) -> list[R]:
     """`work` of every job, run in no fixed order. The calling thread takes its share."""
     if len(jobs) < 2 or not (spare := thread_count() - 1):
         return [work(job) for job in jobs]
-    remaining = list(enumerate(jobs))[::-1]
+    # A cancelled `drain` lingers in the pool's queue, so it must hold no arrays once we return.
+    remaining = [(number, work, job) for number, job in enumerate(jobs)][::-1]
     results: dict[int, R] = {}
 
     def drain() -> None:
         try:
             while True:
                 try:
-                    number, job = remaining.pop()
+                    number, function, job = remaining.pop()
                 except IndexError:
                     return
-                results[number] = work(job)
+                results[number] = function(job)
         finally:
             remaining.clear()  # After an error or Ctrl-C the other threads stop too.
 
@@ -49,4 +50,4 @@ def for_each(work: Callable[[T], R], jobs: Sequence[T]) -> list[R]:
         wait(started)
     for helper in started:
         helper.result()
-    return [results[number] for number in range(len(jobs))]
+    return [results.pop(number) for number in range(len(jobs))]

@@ -1,9 +1,12 @@
+import os
+import threading
 import tracemalloc
+import weakref
 
 import numpy as np
 import pytest
 
-from qmlbench.backends import gram
+from qmlbench.backends import gram, threads
 from qmlbench.backends.threads import for_each
 
 
@@ -70,10 +73,22 @@ def test_memory_stays_within_the_budget():
 @pytest.mark.parametrize(("rows", "qubits"), [(300, 8), (90, 13)])
 def test_bits_do_not_depend_on_threads(rows, qubits, monkeypatch):
     states, found = random_states(rows, qubits), []
-    for threads in "13":
-        monkeypatch.setenv("NUMBA_NUM_THREADS", threads)
+    for count in "13":
+        monkeypatch.setenv("NUMBA_NUM_THREADS", count)
         found.append(gram.fidelities(states.__getitem__, np.arange(rows), num_qubits=qubits))
     np.testing.assert_array_equal(*found)
+
+
+def test_a_busy_pool_keeps_no_array_alive(monkeypatch):
+    monkeypatch.setenv("NUMBA_NUM_THREADS", "2")
+    busy, block = threading.Event(), np.ones(2)
+    threads._pool(os.getpid(), 1).submit(busy.wait, 60)
+    alive = weakref.ref(block)
+    for_each(block.__getitem__, range(2))
+    del block
+    freed = alive() is None
+    busy.set()
+    assert freed
 
 
 def test_threads_keep_the_order_and_pass_errors_on(monkeypatch):
