@@ -50,7 +50,7 @@ def exact_gram(name: str, qubits: int, rows: int, target: float) -> Row:
     X = _rows(rows, qubits - (name == "heisenberg"))
     source = _random_circuit(qubits) if name == "random" else name
     encoding, kernel = build_encoding(source, X.shape[1]), FidelityKernel(source)
-    ours, expected = best_time(partial(kernel, X), repeats=100, budget=1), kernel(X)
+    ours, expected = best_time(partial(kernel, X), repeats=2000, budget=1), kernel(X)
     times = {}
     for peer, build in {"Qulacs": _qulacs, "Aer": _aer, "PennyLane + JAX": _jax}.items():
         states = build(encoding.template)
@@ -61,7 +61,7 @@ def exact_gram(name: str, qubits: int, rows: int, target: float) -> Row:
         # A few rows check and warm a slow peer, but JAX compiles for one number of rows.
         few = slice(None if build is _jax else 8)
         np.testing.assert_allclose(work(X[few]), expected[few, few], atol=1e-10)
-        times[peer] = best_time(partial(work, X), repeats=100, budget=0.5, warm=False)
+        times[peer] = best_time(partial(work, X), repeats=2000, budget=1, warm=False)
     return against_fastest(f"`{name}`, {qubits} qubits, {rows} rows", ours, times, target)
 
 
