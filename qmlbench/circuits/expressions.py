@@ -65,7 +65,8 @@ class Expressions:
 
     def moved_by(self, names: Iterable[str]) -> list[bool]:
         """For each node, whether it depends on any of these parameters."""
-        chosen, moved = set(names), []
+        chosen = set(names)
+        moved: list[bool] = []
         for op, operands, leaf in self.nodes:
             moved.append(leaf in chosen if op == "parameter" else any(moved[i] for i in operands))
         return moved
@@ -133,7 +134,8 @@ class _Code:
     ) -> None:
         leaves = {name: ("weight", i) for i, name in enumerate(weights)}
         leaves |= {name: ("column", i) for i, name in enumerate(columns)}
-        rows, constants = [], []
+        rows = []
+        constants: list[float] = []
         for (op, operands, leaf), is_wanted in zip(expressions.nodes, wanted, strict=True):
             if op == "parameter":
                 op, operands = leaves[leaf][0], leaves[leaf][1:]

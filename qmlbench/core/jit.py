@@ -11,7 +11,8 @@ from qmlbench.core.ledger import unmetered
 BARE: dict[str, Any] = {"no_cfunc_wrapper": True, "_nrt": False}
 """Options for code that allocates nothing, and so need not count references to arrays."""
 
-inner: Any = njit(error_model="numpy", forceinline=True, **BARE | {"no_cpython_wrapper": True})
+_INNER: dict[str, Any] = BARE | {"no_cpython_wrapper": True}
+inner: Any = njit(error_model="numpy", forceinline=True, **_INNER)
 """Marks a bare function that only compiled code calls. It compiles faster for that."""
 
 

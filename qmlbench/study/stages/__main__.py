@@ -39,8 +39,8 @@ def main(plan_path: str, output: str, threads: str, log_path: str) -> int:
         stage_module(job.stage).run(plan, job, int(threads))
     except (UserError, OSError, MemoryError) as error:
         log.info("Stopped:", exc_info=not isinstance(error, RunStopped))
-        advice = "" if isinstance(error, UserError) else " Finished work is kept: run again."
-        log.error("Error in %s: %s%s", job.title, str(error) or "out of memory.", advice)
+        advice = "" if isinstance(error, UserError) else ". Finished work is kept: run again."
+        log.error("Error in %s: %s%s", job.title, str(error) or "out of memory", advice)
         return 1
     except KeyboardInterrupt:
         return 130
