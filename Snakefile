@@ -1,4 +1,4 @@
-"""Runs the default study, or the one given with --configfile."""
+# Runs the default study, or the one given with --configfile.
 
 import sys
 from pathlib import Path

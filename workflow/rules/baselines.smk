@@ -14,13 +14,13 @@ rule tune_baseline:
         "results/baselines/{job}.zip",
     log:
         "results/logs/baselines/{job}.log",
-    params:
-        title=stage.title,
     priority: stage.priority
     threads: stage.threads
     resources:
         mem_mb=stage.mem_mb,
         runtime=stage.runtime,
+    params:
+        title=stage.title,
     message:
         "baselines: {params.title}"
     shell:

@@ -14,14 +14,14 @@ rule make_dataset:
         "results/datasets/{job}.npz",
     log:
         "results/logs/datasets/{job}.log",
-    params:
-        title=stage.title,
     priority: stage.priority
     localrule: True
     threads: stage.threads
     resources:
         mem_mb=stage.mem_mb,
         runtime=stage.runtime,
+    params:
+        title=stage.title,
     message:
         "datasets: {params.title}"
     shell:

@@ -14,13 +14,13 @@ rule fit_model:
         "results/fit/{job}.zip",
     log:
         "results/logs/fit/{job}.log",
-    params:
-        title=stage.title,
     priority: stage.priority
     threads: stage.threads
     resources:
         mem_mb=stage.mem_mb,
         runtime=stage.runtime,
+    params:
+        title=stage.title,
     message:
         "fit: {params.title}"
     shell:
