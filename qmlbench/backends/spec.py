@@ -19,6 +19,7 @@ MOST_SHOTS = 10**9
 
 class BackendSpec(Spec):
     paid: ClassVar[bool] = False
+    unkeyed: ClassVar[set[str]] = set()  # settings that change no result, and so rerun nothing
     gate_seconds: ClassVar[float] = 0.0  # rough overhead of each gate run, to size jobs
 
     kind: str

@@ -46,7 +46,8 @@ def _dataset_row(row: dict[str, Any]) -> dict[str, str]:
 
 def _model_row(plan: Plan, forecast: dict[str, Any]) -> dict[str, str]:
     def figure(name: str, form: str = "{:,}") -> str:
-        bound = "" if forecast["certain"] else "≤ "
+        estimated = name == "usd" and forecast["by_the_minute"]
+        bound = "≈ " if estimated else "" if forecast["certain"] else "≤ "
         return bound + form.format(forecast[name]) if forecast[name] else "-"
 
     jobs = [job for job in plan.jobs if job.model == forecast["model"]]
@@ -64,15 +65,20 @@ def _model_row(plan: Plan, forecast: dict[str, Any]) -> dict[str, str]:
 def _print_spending(plan: Plan) -> None:
     from qmlbench.study.spending import accounts
 
-    found = accounts(plan)
-    for account in found:
-        cap = "not set" if account.cap is None else f"${account.cap:,.2f}"
+    for account in accounts(plan):
+        backend = account.backend
+        cap = "not set" if backend.max_spend_usd is None else f"${backend.max_spend_usd:,.2f}"
+        bound = "about" if backend.prices.minute_usd else "up to"
         print(
-            f"\nReal spending on {account.backend}: ${account.spent:,.2f} already paid or queued, "
-            f"up to ${account.to_buy:,.2f} still to buy; max_spend_usd is {cap}."
+            f"\nReal spending on {backend.name}: ${account.spent:,.2f} already paid or queued, "
+            f"{bound} ${account.to_buy:,.2f} still to buy; max_spend_usd is {cap}."
         )
         for model, usd in account.to_buy_by_model.items():
-            print(f"  {model}: " + (f"up to ${usd:,.2f} to buy" if usd else "all paid for"))
+            print(f"  {model}: " + (f"{bound} ${usd:,.2f} to buy" if usd else "all paid for"))
+        if backend.prices.minute_usd:
+            print("It bills by the minute, so these are estimates. A run stops at the cap.")
+        elif account.ceiling > account.to_buy:
+            print(f"If circuits fail and are retried, a run adds ${account.ceiling:,.2f} at most.")
         if refusal := account.refusal():
             print(f"A run would be refused: {refusal}")
     print()

@@ -37,9 +37,7 @@ def main(args: Namespace) -> int:
     named = args.not_sent or args.lost or (args.found and args.found[0])
     if named and action != "settle":
         raise InputError("--not-sent, --found and --lost go with `qmlbench tasks STUDY settle`.")
-    specs: list = [
-        spec for spec in load_study(find_study(args.study)).backends.values() if spec.paid
-    ]
+    specs = list(load_study(find_study(args.study)).paid_backends.values())
     if not specs:
         print("This study has no paid backend.")
         return 0

@@ -63,6 +63,7 @@ class Model(BudgetOverrides):
     side: ClassVar[Literal["quantum", "classical"]] = "classical"
     tasks: ClassVar[frozenset[str]] = frozenset({"classification", "regression"})
     takes_shots: ClassVar[bool] = False  # whether shot counts are part of its budgets
+    users_code: ClassVar[bool] = False  # whether it takes settings that no field here checks
     space: ClassVar[Space] = {}
     measured_by: ClassVar[frozenset[str]] = frozenset()  # the fields that `measure` depends on
 

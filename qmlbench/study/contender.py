@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from qmlbench.backends.braket_aws.spec import BraketAws
 from qmlbench.core.budgets import BudgetOverrides
 from qmlbench.core.errors import InputError
 from qmlbench.core.hashing import digest
@@ -40,16 +41,19 @@ class Contender:
         found = study.backend_of(name, self.model)
         self.backend_name = found[0] if found else None
         self.backend = found[1] if found else None
-        self.paid = bool(self.backend and self.backend.paid)
         self.stage = "fit" if self.model.side == "quantum" else "baselines"
         self._searches: dict[str, Search] = {}
-        unkeyed: set[str] = getattr(self.backend, "unkeyed", set())
-        backend = self.backend and self.backend.fingerprint(unkeyed)
+        backend = self.backend and self.backend.fingerprint(self.backend.unkeyed)
         self._key = digest(code, self.settings.seed, self.model.features, backend)
         self._model_key = digest(
             self.model.fingerprint({"backend", "datasets", *BudgetOverrides.model_fields}),
             self.settings.model_dump(include={"trials", "folds", "match_on"}),
         )
+
+    @property
+    def paid(self) -> BraketAws | None:
+        """Its backend, if that spends real money."""
+        return self.backend if isinstance(self.backend, BraketAws) else None
 
     def most_runs(self, dataset: Dataset) -> int:
         """Known before the dataset is read."""

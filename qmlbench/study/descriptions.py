@@ -42,20 +42,19 @@ def describe_model(study: Study, contender: Contender, tasks: set[str]) -> dict[
         "side": sides.pop() if len(sides) == 1 else contender.model.side,
         "backend": contender.backend_name,
         "noisy": bool(contender.backend and contender.backend.noisy),
-        "paid": contender.paid,
+        "paid": bool(contender.paid),
         "twin_of": _twin_of(study, contender.name),
     }
 
 
 def describe_forecast(contender: Contender, exact: Forecast, sampled: Forecast) -> dict[str, Any]:
     """The dollars are a device's price for the runs with shots."""
-    total, backend = exact + sampled, contender.backend
-    device = getattr(backend, "device", None) if contender.paid else None
-    cost = price(sampled.ledger, contender.settings.pricing, mode="hardware", device=device)
-    tasks, usd, is_bound = cost["tasks"], cost["qpu_usd"], True
+    total = exact + sampled
     if contender.paid:  # real money follows the backend's prices, whatever `pricing` says
-        paid: Any = backend
-        tasks, usd, is_bound = paid.quote(sampled.ledger)
+        tasks, usd, is_bound = contender.paid.quote(sampled.ledger)
+    else:
+        cost = price(sampled.ledger, contender.settings.pricing, mode="hardware")
+        tasks, usd, is_bound = cost["tasks"], cost["qpu_usd"], True
     return {
         "model": contender.name,
         "qubits": total.qubits,
@@ -64,6 +63,7 @@ def describe_forecast(contender: Contender, exact: Forecast, sampled: Forecast) 
         "tasks": tasks if sampled.ledger.circuits else None,
         "usd": usd if sampled.ledger.circuits else None,
         "certain": total.certain and is_bound,
+        "by_the_minute": not is_bound,
         "memory_mb": total.memory_mb,
     }
 

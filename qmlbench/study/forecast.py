@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import dataclass, field
-from typing import Any
 
 from qmlbench.core.errors import InputError
 from qmlbench.core.ledger import Ledger
@@ -88,10 +87,9 @@ class Forecaster:
             return [loads[i].fit, loads[i].predict, predicting(i, data.validation_rows)]
 
         def dearness(i: int) -> float:
-            if not contender.paid:
-                return _weight(loads[i])
-            paid: Any = contender.backend  # task fees can make fewer circuits cost more
-            return sum(paid.quote(paid.billed(part)).usd for part in refit(i))
+            if paid := contender.paid:  # task fees can make fewer circuits cost more
+                return sum(paid.quote(paid.billed(part)).usd for part in refit(i))
+            return _weight(loads[i])
 
         winner = max(range(len(trials)), key=dearness)
         parts = [*(load.measure for load in measured.values()), *refit(winner)]

@@ -172,7 +172,7 @@ class Planner:
     def _job(
         self, stage: str, model: str, shares: list[Share], measuring: dict[tuple[str, str], str]
     ) -> Job:
-        datasets, paid = [share.dataset for share in shares], self.contenders[model].paid
+        datasets, paid = [share.dataset for share in shares], bool(self.contenders[model].paid)
         inputs = [self.datasets[name]["output"] for name in datasets]
         inputs += sorted({measuring[model, d] for d in datasets if (model, d) in measuring})
         more = f" and {len(datasets) - 3} more" if len(datasets) > 3 else ""

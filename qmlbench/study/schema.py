@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field
 
 from qmlbench.analysis.prices import Pricing
 from qmlbench.backends import BACKENDS, BackendSpec
+from qmlbench.backends.braket_aws.spec import BraketAws
 from qmlbench.core.budgets import Replicates, ShotCounts, TrainSizes, as_list
 from qmlbench.core.errors import InputError, at, suggest
 from qmlbench.core.spec import Origin, Spec, reading
@@ -90,6 +91,10 @@ class Study:
         declared = {name: self._declared_backend(name) for name in self.settings.backends}
         used = (self.backend_of(name, model) for name, model in self.models.items())
         return declared | dict(found for found in used if found)
+
+    @property
+    def paid_backends(self) -> dict[str, BraketAws]:
+        return {name: b for name, b in self.backends.items() if isinstance(b, BraketAws)}
 
     def dataset(self, name: str) -> Dataset:
         key, entry = self._dataset_entries[name]

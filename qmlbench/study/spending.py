@@ -3,8 +3,9 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from math import ceil
-from typing import Any
 
+from qmlbench.backends.braket_aws.spec import BraketAws
+from qmlbench.backends.braket_aws.store import OPEN
 from qmlbench.core.errors import NotMeasured
 from qmlbench.core.ledger import Meter
 from qmlbench.study.contender import Contender, Subject
@@ -16,30 +17,40 @@ from qmlbench.study.tuning import runs_of
 
 @dataclass(frozen=True)
 class Account:
-    backend: str
-    cap: float | None
+    backend: BraketAws
     spent: float  # queued tasks included
-    needed: float  # at most
+    needed: float  # if no circuit fails: a bound on a QPU, an estimate on a managed simulator
     to_buy_by_model: dict[str, float]
 
     @property
     def to_buy(self) -> float:
         return _up_to_a_cent(self.needed)
 
+    @property
+    def ceiling(self) -> float:
+        """The most that a run can add, should every circuit fail as often as it may be retried."""
+        cap, retries = self.backend.max_spend_usd, self.backend.retries
+        queued = sum(row["held_usd"] for row in self.backend.spend() if row["state"] in OPEN)
+        most = self.needed + retries * (self.needed + queued)
+        if cap is not None and not self.refusal():
+            most = min(most, max(cap - self.spent, 0.0))
+        return _up_to_a_cent(most)
+
     def refusal(self) -> str | None:
         """Why the study may not start, if it may not."""
+        name, cap = self.backend.name, self.backend.max_spend_usd
         if not self.to_buy:
             return None
-        if self.cap is None:
+        if cap is None:
             return (
-                f"backends.{self.backend}: this study would spend up to ${self.to_buy:,.2f}, and "
+                f"backends.{name}: this study would spend up to ${self.to_buy:,.2f}, and "
                 "nothing is submitted without a cap. Set `max_spend_usd` to approve it."
             )
-        if round(self.spent + self.needed, 9) <= self.cap:
+        if round(self.spent + self.needed, 9) <= cap:
             return None
         return (
-            f"backends.{self.backend}: ${self.spent:,.2f} is spent and the study may need "
-            f"${self.to_buy:,.2f} more, which passes max_spend_usd (${self.cap:,.2f}). Raise the "
+            f"backends.{name}: ${self.spent:,.2f} is spent and the study may need "
+            f"${self.to_buy:,.2f} more, which passes max_spend_usd (${cap:,.2f}). Raise the "
             "cap or shrink the study; `qmlbench plan` shows the parts."
         )
 
@@ -58,11 +69,11 @@ def accounts(plan: Plan) -> list[Account]:
                 by_model[job.model] += _to_buy(contender, Subject(name, spec, data, planned["key"]))
     found = []
     for name, by_model in wanted.items():
-        backend: Any = study.backends[name]
+        backend = study.paid_backends[name]
         needed = round(sum(by_model.values()), 12)
         needed += backend.quote(backend.overhead()).usd if needed else 0
         shares = {model: _up_to_a_cent(usd) for model, usd in by_model.items()}
-        found.append(Account(name, backend.max_spend_usd, backend.spent_usd(), needed, shares))
+        found.append(Account(backend, backend.spent_usd(), needed, shares))
     return found
 
 
@@ -72,8 +83,8 @@ def _up_to_a_cent(usd: float) -> float:
 
 
 def _to_buy(contender: Contender, subject: Subject) -> float:
-    assert contender.backend is not None
-    backend: Any = contender.backend.model_copy(update={"offline": True})
+    assert contender.paid is not None
+    backend = contender.paid.model_copy(update={"offline": True})
     contender.backend, forecaster, usd = backend, Forecaster(contender), 0.0
     for tuned in runs_of(contender, subject, keep=False):
         try:

@@ -1,6 +1,7 @@
 """What is bought, at what price, and that it is bought once and under the cap."""
 
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -122,6 +123,23 @@ def test_a_managed_simulator_is_billed_by_its_running_time(aws, lab):
     lab.measure(rows=3, **settings)
     assert lab.recorded_usd(**settings) == cents(aws.bill) == cents(5 * 0.01)
     assert lab.spec(**settings).quote(Ledger({Batch(4, 10): 1})) == (4, cents(0.015), False)
+
+
+@pytest.mark.parametrize(("rows", "cap"), [(30, 1.0), (3, 0.25)])
+def test_a_slow_simulator_stops_after_one_timed_task(aws, lab, rows, cap):
+    aws.behaviour.milliseconds = 80_000  # $0.10 a task, where $0.00375 was planned
+    for _ in range(2):
+        with pytest.raises(RunStopped, match="max_spend_usd"):
+            lab.measure(rows=rows, device=SV1, region="us-east-1", max_spend_usd=cap)
+    aws.drain()
+    assert aws.bill == cents(0.2 + 0.1)  # the bit-order check, and the task
+
+
+def test_simulator_waves_fit_under_the_cap_at_ten_times_their_price(aws, lab, capsys):
+    aws.reset(polls=0, milliseconds=80_000)
+    lab.measure(rows=8, device=SV1, region="us-east-1", max_spend_usd=4.45)
+    waves = re.findall(r"buying (\d+)", capsys.readouterr().err)
+    assert waves == ["1", "1", "1", "4", "3"]  # with $4.15, then $3.75 left
 
 
 def test_stored_results_need_no_service_cap_or_name(aws, lab):

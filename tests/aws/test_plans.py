@@ -1,5 +1,6 @@
 """For every kind of quantum model, the plan's figure bounds the stand-in's bill."""
 
+import json
 import re
 from contextlib import suppress
 from unittest.mock import patch
@@ -146,6 +147,27 @@ def test_the_manual_gives_the_shipped_studys_price(folder, capsys):
     assert main(["plan", "qpu.yaml"]) == 0
     price = re.search(r"up to (\S+) still to buy", capsys.readouterr().out)[1]
     assert f"at most {price}" in (CHECKOUT / "docs/qpu.md").read_text()
+
+
+def test_the_plan_bounds_retries_too(aws, folder):
+    aws.reset(polls=0, inline=True, bills_failures=True)
+    aws.behaviour.fails = lambda source, attempt: True if attempt % 2 else None
+    given = study("swap_kernel", CASES["swap_kernel"], retries=1)
+    planned = account(given, folder)
+    ceiling = planned.ceiling
+    given["models"]["m"]["backend"]["max_spend_usd"] = planned.to_buy + 0.5
+    assert account(given, folder).ceiling == pytest.approx(planned.to_buy + 0.5)
+    run(study("swap_kernel", CASES["swap_kernel"], retries=1), folder)
+    assert planned.to_buy < aws.bill <= ceiling
+
+
+def test_a_managed_simulators_price_is_not_printed_as_a_bound(folder, capsys):
+    given = study("swap_kernel", CASES["swap_kernel"])
+    given["models"]["m"]["backend"]["device"] = "sv1"
+    (folder / "study.yaml").write_text(json.dumps(given))
+    assert main(["plan"]) == 0
+    printed = capsys.readouterr().out
+    assert "≈ $" in printed and "≤ $" not in printed and "up to $" not in printed
 
 
 def test_a_study_stopped_in_any_queue_plans_a_true_bound_that_its_cap_still_allows(aws, folder):

@@ -90,7 +90,7 @@ class Broker:
         while True:
             statuses = [self.poll(task) for task in tasks if self.store.tasks[task.id].is_open]
             waiting = [status for status in statuses if status["status"] not in _FINAL]
-            if (line := _progress(len(tasks), waiting)) != shown:
+            if tasks and (line := _progress(len(tasks), waiting)) != shown:
                 self.say(shown := line)
             if not waiting:
                 return [self.store.tasks[task.id] for task in tasks]

@@ -3,6 +3,7 @@
 import uuid
 from datetime import UTC, datetime
 from functools import cached_property
+from statistics import fmean
 
 from qmlbench.backends.batch import batch_of
 from qmlbench.backends.braket_aws import bit_order
@@ -24,13 +25,16 @@ from qmlbench.core.errors import InputError, RunStopped
 from qmlbench.core.hashing import digest
 
 _ROUNDING = 1e-12
-_SIMULATOR_TASKS = 30  # at once: their cost is known only afterwards, and may pass the cap
+# A managed simulator's task is priced only once it has run, so such tasks go in waves.
+_LARGEST_WAVE = 100
+_OVERRUN = 10  # a wave fits under the cap even if its tasks run this much longer than earlier ones
 
 
 class Buyer:
     def __init__(self, spec: BraketAws, store: Store) -> None:
         self.spec, self.store = spec, store
         self.broker = Broker(spec, store)
+        self._cap = spec.max_spend_usd or 0.0
 
     def obtain(self, order: Order) -> None:
         """Return once the store holds every measurement of the order."""
@@ -67,12 +71,15 @@ class Buyer:
         for row in rows:
             self._stop_if_exhausted(keys[row])
         packer, packs = self._offer(order, rows)
-        terms, usd = packer.terms, sum(pack.usd for pack in packs)
+        terms = packer.terms
+        if terms.prices.minute_usd:
+            packs = self._next_wave(packs, keys)
+        usd, circuits = sum(pack.usd for pack in packs), sum(len(pack.rows) for pack in packs)
         self._afford(usd)
-        amount = f"{counted(len(rows), 'circuit')} in {counted(len(packs), 'task')}"
+        amount = f"{counted(circuits, 'circuit')} in {counted(len(packs), 'task')}"
         self.broker.say(f"buying {amount} for {dollars(usd)}")
         self.store.write(f"devices/{terms.calibration}.json", terms.capabilities)
-        for pack in packs[: _SIMULATOR_TASKS if terms.prices.minute_usd else None]:
+        for pack in packs:
             task = self._task([keys[row] for row in pack.rows], order.shots, pack.usd, terms)
             self.store.write(f"circuits/{task.token}.json", order.describe(pack.rows))
             try:
@@ -84,6 +91,19 @@ class Buyer:
                     hint = "If the limit is on a whole program set, lower `set_circuits`."
                     raise RunStopped(f"{error} {hint}") from None
                 raise
+
+    def _next_wave(self, packs: list[Pack], keys: list[str]) -> list[Pack]:
+        """The simulator tasks to send now, priced by those of the same order that have ended.
+
+        One goes alone to be timed, and waves shrink to one as the cap nears. The caller holds the
+        lock, so no other job's wave is in flight beside this one.
+        """
+        self.broker.wait([t for t in self.spec.charged(self.store) if t.state == "submitted"])
+        bills = [task.usd for task in map(self.store.source, keys) if task]
+        usual = fmean(bills or [packs[0].usd])
+        self._afford(usual * len(packs))
+        safe = int((self._cap - self._spent()) / (_OVERRUN * max(bills))) if any(bills) else 0
+        return [pack._replace(usd=usual) for pack in packs[: max(1, min(safe, _LARGEST_WAVE))]]
 
     def _offer(self, order: Order, rows: list[int]) -> tuple[Packer, list[Pack]]:
         """The device's terms of this moment and the tasks that they make, if the plan holds."""
@@ -132,9 +152,11 @@ class Buyer:
             keys=keys,
         )
 
+    def _spent(self) -> float:
+        return sum(task.held_usd for task in self.spec.charged(self.store))
+
     def _afford(self, usd: float) -> None:
-        cap = self.spec.max_spend_usd or 0.0
-        spent = sum(task.held_usd for task in self.spec.charged(self.store))
+        cap, spent = self._cap, self._spent()
         if spent + usd > cap * (1 + _ROUNDING):
             raise RunStopped(
                 f"the next circuits cost {dollars(usd)}, and the study {self.spec.study!r} has "

@@ -16,6 +16,7 @@ from qmlbench.core.files import write_atomically
 FORMAT = 1
 
 State = Literal["unconfirmed", "submitted", "completed", "failed", "cancelled", "not_sent", "lost"]
+OPEN = ("unconfirmed", "submitted")
 
 
 class DamagedFile(RunStopped):
@@ -51,7 +52,7 @@ class Task:
 
     @property
     def is_open(self) -> bool:
-        return self.state in ("unconfirmed", "submitted")
+        return self.state in OPEN
 
     @property
     def prefix(self) -> str:

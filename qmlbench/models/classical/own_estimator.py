@@ -11,6 +11,8 @@ from qmlbench.models.base import Model, Run, Workload
 class OwnEstimator(Model):
     """Any scikit-learn estimator. `search` takes its parameters by their own names."""
 
+    users_code = True
+
     source: Reference = Field(alias="estimator")
     """A class, an instance or a function that returns one: `file.py:name` or `module:name`."""
     params: dict[str, Any] = {}

@@ -73,7 +73,7 @@ def _write_tables(plan: Plan, folder: Path) -> None:
         for row in paid:
             estimate = {key: row[key] for key in ("model", "usd", "certain")}
             rows["estimates"].append(estimate | {"backend": plan.models[row["model"]]["backend"]})
-        backends: dict[str, Any] = {name: b for name, b in study.backends.items() if b.paid}
+        backends = study.paid_backends
         # By id, since a renamed backend's tasks count against every backend on their device.
         tasks = {t["id"]: {"backend": name} | t for name, b in backends.items() for t in b.spend()}
         rows["spend"] = list(tasks.values())

@@ -35,7 +35,7 @@ def run(plan: Plan, job: Job, threads: int) -> None:
     contender = Contender(study, job.model, plan.code["runs"])
     check_files(plan, study)
     if job.stage != "circuits":
-        _quieten_scikit_learn(trusted=contender.model.kind != "sklearn")
+        _quieten_scikit_learn(trusted=not contender.model.users_code)
 
     runs = []
     for name in job.datasets:
