@@ -15,6 +15,9 @@ datasets:
   linearly_separable: {kind: linearly_separable, features: [2, 4]}
   hidden_manifold: {kind: hidden_manifold, features: [2, 4]}
   two_curves: {kind: two_curves, features: [2, 4]}
+  # The paper varies the planes, at 10 features; 4 keeps these as quick as the rest.
+  hyperplanes_2: {kind: hyperplanes, features: 4, hyperplanes: 2}
+  hyperplanes_4: {kind: hyperplanes, features: 4, hyperplanes: 4}
 
 # `scale: 1` takes the input scale out of the search, as published.
 models:
