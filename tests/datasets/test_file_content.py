@@ -32,6 +32,9 @@ SHUFFLED = np.random.default_rng(1).permutation(80)
         ("k", ["x"], "constant"),
         ("k", ["NA"], "empty"),
         ("k", ["31/01/2024", "01/02/2024"], "dates"),
+        ("Date Egg", 39397 + SHUFFLED // 4, "dates"),
+        ("VisitDate", 45000.25 + SHUFFLED, "dates"),
+        ("timestamp", 1_700_000_000 + 977 * SHUFFLED, "dates"),
         ("k", [f"seen again near nest {n}" if n < 9 else "" for n in SHUFFLED], "free text"),
     ],
 )
@@ -54,6 +57,24 @@ def test_unfit_columns_are_left_out_and_listed(load_text, name, values, reason):
 )
 def test_real_features_stay(load_text, values, columns):
     assert load_text(csv(k=values)).columns == ("a", *columns)
+
+
+def test_numbers_that_are_no_dates_stay(load_text):
+    columns = {"salary": [39397, 45000], "sales_to_date": [39397, 45000], "date": [1999, 2024]}
+    assert load_text(csv(**columns)).columns == ("a", *columns)
+
+
+@pytest.mark.parametrize("name", ["t.parquet", "t.npy"])
+def test_embeddings_are_spread_and_typed_dates_left_out(tmp_path, load, name):
+    x, y = np.random.default_rng(0).normal(size=(80, 3)), np.arange(80) % 2
+    when = np.datetime64("2024-01-31", "ns") + SHUFFLED // 2 * np.timedelta64(1, "D")
+    pd.DataFrame({"x": list(x), "when": when, "y": y}).to_parquet(tmp_path / "t.parquet")
+    fields = [("x", "f8", 3), ("when", "M8[ns]"), ("y", "i8")]
+    np.save(tmp_path / "t.npy", np.rec.fromarrays([x, when, y], fields))
+    data = load("file", path=tmp_path / name)
+    assert data.columns == ("x[0]", "x[1]", "x[2]")
+    np.testing.assert_array_equal(data.X, x)
+    assert "Columns left out as dates: 'when'." in data.notes
 
 
 def test_settings_override_each_choice(load_text):

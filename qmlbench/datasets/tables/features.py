@@ -14,6 +14,8 @@ MAX_CATEGORIES = 50
 _ID_NAME = re.compile(r"\b(id|uuid|guid)\b")
 _SERIAL_NAME = re.compile(r"^(index|idx|row|key|serial|unnamed 0|case|sample)$|\b(number|no|nr)$")
 _TEXT_NAME = re.compile(r"\b(comment|note|remark|description)s?$")
+_DATE_NAME = re.compile(r"(?<!to )\b(birth)?date\b|\b(datetime|timestamp|dob|datum|fecha)\b")
+_EARLIEST_SERIAL = 3000  # a spreadsheet's day in 1908; years and counts of days are smaller
 _DATE = re.compile(
     r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}"
     r"|\d\d?[- ][a-z]{3,9}[- ]\d{2,4}|[a-z]{3,9} \d\d?,? \d{4})([ t]\d.*)?",
@@ -86,6 +88,8 @@ def _unfit_numbers(column: Values, name: str) -> str | None:
     rows, distinct = len(numbers), len(np.unique(numbers))
     if distinct == 1 and not np.isinf(column.parsed).any():
         return "constant"
+    if _DATE_NAME.search(name) and np.median(numbers) >= _EARLIEST_SERIAL:
+        return "dates"  # as serial numbers, 20240131 or Unix times, which only a name gives away
     if (numbers != np.round(numbers)).any():
         return None
     if _named_as_identifier(name, distinct, rows):

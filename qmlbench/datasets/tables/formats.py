@@ -3,7 +3,7 @@
 import math
 import warnings
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from dataclasses import replace
 from itertools import islice
@@ -38,8 +38,9 @@ def read_sheet(path: Path, settings: FileSettings, sampler: Sampler) -> Sheet:
     except InputError:
         raise
     except Exception as error:  # each library has errors of its own for a damaged file
+        how = ", with any text as `.astype(str)`" * (reader in (_read_array, _read_archive))
         raise InputError(
-            f"it cannot be read as a {path.suffix} file ({error}). Export it again."
+            f"it cannot be read as a {path.suffix} file ({error}). Export it again{how}."
         ) from None
 
 
@@ -59,7 +60,7 @@ def _columns(values: Any, rows: np.ndarray) -> list[list]:
     if hasattr(values, "iloc"):  # pandas has several spellings of "missing"
         taken = values.iloc[rows].astype(object).to_numpy(na_value=None, copy=True)
     else:
-        taken = values[rows]
+        taken = _plain(values[rows])
     return taken.reshape(len(rows), math.prod(values.shape[1:])).T.tolist()
 
 
@@ -96,24 +97,48 @@ def _read_parquet(path: Path, settings: FileSettings, sampler: Sampler) -> Sheet
         rows = file.metadata.num_rows
         for group in map(file.metadata.row_group, range(file.num_row_groups)):
             _check_size("a row group, unpacked,", group.total_byte_size, MAX_ROW_GROUP_MIB)
-        chosen = sampler.choose(rows, len(names))
+        first = next(file.iter_batches(1, columns=names), None)
+        width = len(_spread(names, first.to_pydict().values())[0] if first else names)
+        chosen = sampler.choose(rows, width)
         columns: list[list] = [[] for _ in names]
         start = 0
-        for batch in file.iter_batches(1_000_000 // len(names), columns=names, use_threads=False):
+        for batch in file.iter_batches(1_000_000 // width, columns=names, use_threads=False):
             low, high = np.searchsorted(chosen, [start, start + len(batch)])
             for column, values in zip(columns, batch.take(chosen[low:high] - start), strict=True):
                 column += values.to_pylist()
             start += len(batch)
-    return Sheet.of(names, columns, chosen, rows)
+    return Sheet.of(*_spread(names, columns), chosen, rows)
+
+
+def _spread(names: Iterable[str], columns: Iterable[list]) -> tuple[list[str], list[Sequence]]:
+    """A column of lists of one length, such as embeddings, becomes a column for each entry."""
+    spread: list[tuple[str, Sequence]] = []
+    for name, cells in zip(names, columns, strict=True):
+        lengths = {len(c) if isinstance(c, list) else 0 for c in cells if c is not None}
+        if len(lengths) == 1 and (length := lengths.pop()):
+            entries = zip(*(cell or [None] * length for cell in cells), strict=True)
+            spread += [(f"{name}[{i}]", entry) for i, entry in enumerate(entries)]
+        else:
+            spread.append((name, cells))
+    return [name for name, _ in spread], [cells for _, cells in spread]
 
 
 def _read_array(path: Path, settings: FileSettings, sampler: Sampler) -> Sheet:
     array = np.load(path, mmap_mode="r", allow_pickle=False)
     if array.ndim != (1 if array.dtype.names else 2):
         raise InputError(f"its array has shape {array.shape}. Save one of rows by columns.")
-    names = array.dtype.names or [""] * array.shape[1]
-    chosen = sampler.choose(len(array), len(names))
-    return Sheet.of(names, zip(*array[chosen].tolist(), strict=True), chosen, len(array))
+    names = array.dtype.names
+    width = sum(math.prod(array.dtype[name].shape) for name in names) if names else array.shape[1]
+    chosen = sampler.choose(len(array), width)
+    taken = array[chosen]
+    fields = [taken[name] for name in names] if names else taken.T
+    columns = (_plain(field).tolist() for field in fields)
+    return Sheet.of(*_spread(names or [""] * width, columns), chosen, len(array))
+
+
+def _plain(values: np.ndarray) -> np.ndarray:
+    """Dates as text, since `tolist` turns those in nanoseconds into whole numbers."""
+    return values.astype(str) if values.dtype.kind == "M" else values
 
 
 def _read_archive(path: Path, settings: FileSettings, sampler: Sampler) -> Sheet:
