@@ -3,13 +3,18 @@
 Draw 0 is always the data as observed, so one pass gives the estimate and its interval.
 """
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from qmlbench.analysis.curves import Curve
 from qmlbench.analysis.matching import Frontier, Reading, read_off
+
+if TYPE_CHECKING:  # it imports pandas, which reading a study does not need
+    from qmlbench.analysis.curves import Curve
 
 ALPHA = 0.05
 _BLOCK = 2**21  # numbers held at once while rows are resampled
@@ -26,7 +31,7 @@ class Sample:
     _frontiers: dict[tuple[str, float], Frontier] = field(default_factory=dict)
     _costs: dict[str, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)
 
-    def head(self, draws: int) -> "Sample":
+    def head(self, draws: int) -> Sample:
         kept = slice(draws + 1)
         return Sample(self.curve, self.counts[:, kept], self.stretch[kept], self.test[:, kept])
 

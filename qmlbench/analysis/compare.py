@@ -7,19 +7,18 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from qmlbench.analysis import verdicts
+from qmlbench.analysis import cost_rows, verdict_rows, verdicts
 from qmlbench.analysis.bootstrap import Sample, resample
-from qmlbench.analysis.contest import Contest, Row
+from qmlbench.analysis.contest import Contest
 from qmlbench.analysis.curves import curves_of, with_costs
 from qmlbench.analysis.prices import Pricing
 from qmlbench.analysis.reasons import reasons
 from qmlbench.analysis.tables import as_frame
-from qmlbench.analysis.targets import gains_needed, ladder
+from qmlbench.analysis.targets import PARITY_MARGIN, gains_needed, ladder, resolvable_margin, worth
 from qmlbench.core.seeds import derive_rng
 
 DRAWS = 1999  # behind every interval; headline p-values get more where Holm's levels need them
 FEWEST_TEST_ROWS = 30
-_SETTLED = 20  # dissenting draws after which a p-value is known well enough
 
 
 def compare(
@@ -29,6 +28,7 @@ def compare(
     datasets: pd.DataFrame,
     *,
     targets: Literal["auto"] | Sequence[float] = "auto",
+    parity_margin: Literal["auto"] | float = PARITY_MARGIN,
     predictions_count: int = 1000,
     pricing: Pricing | None = None,
     seed: int = 0,
@@ -51,7 +51,15 @@ def compare(
         if (runs := runs_of.get(dataset.dataset)) is not None:
             losses = losses_of(dataset.dataset)
             found = _compare_on(
-                dataset, runs, losses, pricing, targets, predictions_count, seed, draws
+                dataset,
+                runs,
+                losses,
+                pricing,
+                targets,
+                parity_margin,
+                predictions_count,
+                seed,
+                draws,
             )
             for name, frame in found.items():
                 rows[name].append(as_frame(name, frame.assign(dataset=dataset.dataset)))
@@ -78,6 +86,7 @@ def _compare_on(
     losses: pd.DataFrame,
     pricing: Pricing,
     targets: Literal["auto"] | Sequence[float],
+    margin: Literal["auto"] | float,
     predictions: int,
     seed: int,
     draws: int,
@@ -91,8 +100,8 @@ def _compare_on(
     copies = losses.row.nunique() / distinct_rows if distinct_rows else 1.0  # of a row, on average
 
     constant = dataset.constant_error
-    val_rows = runs.val_rows.min()
-    needed = gains_needed(curves, dataset.task, constant, val_rows / copies, other_rows / copies)
+    val_rows, pool_rows = runs.val_rows.min() / copies, other_rows / copies
+    needed = gains_needed(curves, dataset.task, constant, val_rows, pool_rows)
     learned = [
         bool((constant - curve.val.mean(axis=1) > gain + 1e-12).any())
         for curve, gain in zip(curves, needed, strict=True)
@@ -102,19 +111,27 @@ def _compare_on(
     parity = isinstance(targets, str)
     if isinstance(targets, str):
         best, rival = (min((c.best_val for c in cs), default=0) for cs in (learners, classical))
-        targets = ladder(constant, best, rival if classical else best) if learners else []
+        rival = rival if classical else best
+        if isinstance(margin, str) and not distinct_rows:
+            margin = PARITY_MARGIN
+        elif isinstance(margin, str):
+            # Repeated splits add the corrected variance of their replicates to that of the rows.
+            between = (1 / replicates + overlap) * copies / test_rows if overlap else 0.0
+            chance = 1 / worth(val_rows, pool_rows, replicates) + 1 / distinct_rows + between
+            margin = resolvable_margin(dataset.task, rival, 1 / chance)
+        targets = ladder(constant, best, rival, margin) if learners else []
 
     rng = derive_rng(seed, "bootstrap")
     samples = resample(curves, DRAWS, rng, overlap)
     rate_over = 0 if dataset.task == "regression" else distinct_rows
     contest = Contest(samples, learned, list(dict.fromkeys(targets)), predictions, rate_over)
-    verdict_rows = list(contest.verdicts())
+    claims = list(verdict_rows.uncorrected(contest))
 
     def redraw(these: Sequence[Sample]) -> Contest:
         fresh = resample([sample.curve for sample in these], 2 * DRAWS, rng, overlap)
         return Contest(fresh, [learned[samples.index(s)] for s in these], targets, predictions)
 
-    _add_p_values(verdict_rows, contest, redraw, draws)
+    verdict_rows.add_p_values(claims, contest, redraw, draws)
     leader = min(samples, key=lambda sample: sample.curve.best_val)
     low, high = contest.error_interval(leader.test[leader.curve.best])
     finding = {
@@ -134,31 +151,11 @@ def _compare_on(
         "failed_classical_runs": sum(rival.curve.failed.sum() for rival in contest.rivals),
         "draws": DRAWS,
     }
+    envelopes = [*map(pd.DataFrame, cost_rows.envelopes(contest))]
     return {
         "findings": pd.DataFrame([finding]),
-        "budgets": pd.DataFrame(contest.budgets()),
-        "matched": pd.DataFrame(contest.matched()),
-        "verdicts": pd.DataFrame(verdict_rows),
-        "envelopes": pd.concat([*map(pd.DataFrame, contest.envelopes())] or [pd.DataFrame()]),
+        "budgets": pd.DataFrame(cost_rows.budgets(contest)),
+        "matched": pd.DataFrame(cost_rows.matched(contest)),
+        "verdicts": pd.DataFrame(claims),
+        "envelopes": pd.concat(envelopes or [pd.DataFrame()]),
     }
-
-
-def _add_p_values(
-    rows: list[Row], contest: Contest, redraw: Callable[[Sequence[Sample]], Contest], draws: int
-) -> None:
-    """Draw on, up to `draws`, for the headline claims from which hardly any draw dissents."""
-
-    def unsettled(row: Row) -> bool:
-        return row["headline"] and row["draws"] < draws and row["dissent"].min() < _SETTLED
-
-    while open_rows := {(r["model"], r["mode"], r["currency"]): r for r in filter(unsettled, rows)}:
-        wanted = {key[:2] for key in open_rows}
-        quantum = [s for s in contest.quantum if (s.curve.model, s.curve.mode) in wanted]
-        more = redraw(contest.rivals + quantum)
-        for currency in {key[2] for key in open_rows}:
-            for sample, bounds in more.ratios(currency, contest.targets[0]).items():
-                if row := open_rows.get((sample.curve.model, sample.curve.mode, currency)):
-                    row["dissent"] += verdicts.dissent(*bounds)
-                    row["draws"] += len(bounds[0]) - 1
-    for row in rows:
-        row["p_value"] = min(1.0, 2 * (row.pop("dissent").min() + 1) / (row["draws"] + 1))

@@ -54,13 +54,14 @@ def ratio_is(status: str, rival_status: str) -> str:
 def verdict(status: str, rival_status: str, low: float, high: float) -> str:
     """The verdict from both statuses and the ratio's interval."""
     ours, theirs = status != "not_reached", rival_status != "not_reached"
+    if ours and theirs and low >= 1 / EQUIVALENT_WITHIN and high <= EQUIVALENT_WITHIN:
+        return "equivalent"  # even where the interval excludes 1: so slight a lead is no win
     if ours and high < 1:
         return "quantum_cheaper"
     if theirs and low > 1:
         return "classical_cheaper"
     if ours and theirs:
-        close = low >= 1 / EQUIVALENT_WITHIN and high <= EQUIVALENT_WITHIN
-        return "equivalent" if close else "inconclusive"
+        return "inconclusive"
     if ours or theirs:
         return "only_quantum_reached" if ours else "only_classical_reached"
     return "neither_reached"

@@ -23,6 +23,7 @@ train_sizes: $train_sizes
 shots: [exact, 128, 1024]  # for each circuit; `exact` is a simulation with no shot noise
 trials: 12  # tuning trials, the same for every model
 targets: auto  # or the errors at which to compare costs, such as [0.05, 0.1]
+parity_margin: auto  # over the best classical error: 0.02, or more if the rows are few
 predictions: 1000  # A in C(A) = C_train + A * C_predict
 pricing: {device: iqm_garnet}  # shots are priced on this QPU; nothing is sent to it
 
@@ -93,9 +94,9 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _train_sizes(data: Data) -> list[int]:
-    """Up to four sizes, each half the next, none too small to hold every class twice."""
+    """Up to five sizes, each half the next, none too small to hold every class twice."""
     largest = min(data.max_train_size, MOST_TRAIN_ROWS)
-    smaller = [largest >> halvings for halvings in (3, 2, 1)]
+    smaller = [largest >> halvings for halvings in (4, 3, 2, 1)]
     return [size for size in smaller if size >= max(8, 2 * len(data.classes))] + [largest]
 
 

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from qmlbench.analysis.prices import Pricing
+from qmlbench.analysis.targets import PARITY_MARGIN
 from qmlbench.backends import BACKENDS, BackendSpec
 from qmlbench.backends.braket_aws.spec import BraketAws
 from qmlbench.core.budgets import Replicates, ShotCounts, TrainSizes, as_list
@@ -48,6 +49,8 @@ class Settings(Spec, coerce_numbers_to_str=True):
     """The classification error that is tuned and matched, for models that have both."""
     targets: Targets | Literal["auto"] = "auto"
     """The errors at which costs are compared, as 0.05 for 5%. The first is the headline."""
+    parity_margin: Annotated[float, Field(ge=0, lt=1)] | Literal["auto"] = PARITY_MARGIN
+    """Parity's margin over the best classical error, or `auto` for what the rows can resolve."""
     predictions: Annotated[int, Field(ge=0, le=10**15)] = 1000
     """A in C(A) = C_train + A · C_predict."""
     pricing: Pricing = Pricing()

@@ -3,7 +3,7 @@ import numpy as np
 from qmlbench.analysis.bootstrap import interval, resample
 from qmlbench.analysis.curves import Curve
 from qmlbench.analysis.targets import gains_needed
-from tests.analysis.calibration import rates, small_table_rates
+from tests.analysis.calibration import parity_rates, rates, small_table_rates
 
 
 def test_the_verdict_rule_is_calibrated_with_ten_replicates():
@@ -17,6 +17,12 @@ def test_repeated_splits_of_a_small_table_do_not_invent_a_difference():
     found = small_table_rates(40, replicates=10)
     assert found["called different"] <= 0.05
     assert found["error difference covered"] >= 0.90
+
+
+def test_an_automatic_margin_settles_a_vast_ratio_and_invents_none():
+    found = parity_rates(20, "auto", rows=170, val_rows=114)
+    assert found["called different"] <= 0.05
+    assert found["dearer found"] >= 0.60  # 3 standard errors below its rate in 200 studies
 
 
 def curve_of(errors):

@@ -63,7 +63,18 @@ def test_hardware_that_passes_at_once_still_pays_for_a_circuit_a_prediction():
 def test_equivalence_needs_the_whole_interval():
     assert verdict("reached", "reached", 0.8, 1.3) == "equivalent"
     assert verdict("reached", "reached", 0.8, 1.6) == "inconclusive"
-    assert verdict("reached", "reached", 1.1, 1.3) == "classical_cheaper"
+    assert verdict("reached", "reached", 1.1, 1.6) == "classical_cheaper"
+
+
+@pytest.mark.parametrize("price", [0.99, 1.01])
+def test_a_firm_but_slight_lead_is_equivalence(price):
+    raw = simulate([CLASSICAL], rows=400)
+    copy = {name: raw[name].assign(model="q") for name in ("scores", "predictions", "costs")}
+    copy["scores"]["mode"] = "simulation"
+    copy["costs"]["usd"] *= price
+    row = headline(analyse(raw | together([copy, raw]), targets=[0.18]), "usd")
+    assert (row.low, row.high) == pytest.approx((price, price))
+    assert row.verdict == "equivalent"
 
 
 def test_the_true_cost_ratio_crossover_and_break_even_are_recovered():
@@ -162,6 +173,24 @@ def test_targets_come_from_validation_errors_alone():
     changed = analyse(raw | {"scores": raw["scores"].assign(test_error=0.5)})
     assert changed["matched"].target.equals(tables["matched"].target)
     assert changed["budgets"].frontier.equals(tables["budgets"].frontier)
+
+
+def test_an_automatic_margin_follows_the_rows_and_no_test_label():
+    def margins(rows):
+        raw = simulate([CLASSICAL, QUANTUM], rows=rows, val_rows=rows)
+        best = raw["scores"].query("model == 'c'").groupby("train_size").val_error.mean().min()
+        relabelled = raw | {"scores": raw["scores"].assign(test_error=0.5)}
+        targets, again = (
+            analyse(r, parity_margin="auto")["matched"].target for r in (raw, relabelled)
+        )
+        assert targets.equals(again)
+        return best, targets.unique() - best
+
+    best, (wide, usual, *_) = margins(100)
+    halfway = best + wide / 2  # 100 test rows, and 5 sets of 100 validation rows
+    assert wide == pytest.approx(2.5 * np.sqrt(halfway * (1 - halfway) * 1.2 / 100), rel=0.01)
+    assert usual == pytest.approx(0.02)
+    assert margins(3000)[1][0] == pytest.approx(0.02)
 
 
 def test_parity_is_the_best_models_where_classical_learns_nothing():

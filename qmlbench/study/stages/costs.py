@@ -89,6 +89,7 @@ def _write_tables(plan: Plan, folder: Path) -> None:
         tables["costs"],
         tables["datasets"],
         targets=settings.targets,
+        parity_margin=settings.parity_margin,
         predictions_count=settings.predictions,
         pricing=settings.pricing,
         seed=settings.seed,
