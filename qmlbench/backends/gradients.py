@@ -8,14 +8,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from qmlbench.backends import batch_of, native
 from qmlbench.circuits.template import Template
-from qmlbench.core.ledger import Ledger, bill, unmetered
+from qmlbench.core.ledger import Ledger, bill
 from qmlbench.core.seeds import draw_ids
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def linearizer(
     slots = np.arange(template.num_slots) if trained is None else np.asarray(trained, np.int64)
     if adjoint and shots is None and backend.has_adjoint:
         backend.spec.check(template.num_qubits, shots)
-        return _by_adjoint(_first_seen(template), qubits, slots)
+        return _by_adjoint(template, qubits, slots)
     return _by_shifts(backend, template, qubits, slots, shots)
 
 
@@ -65,27 +65,18 @@ def _slot_chunks(slots: np.ndarray, rows: int, width: int, measured: int) -> lis
     return [slots[first : first + size] for first in range(0, len(slots), size)]
 
 
-@lru_cache(maxsize=64)
-def _first_seen(template: Template) -> Template:
-    """Caches find this very object at once, where an equal one is compared gate by gate."""
-    return template
-
-
 def _by_adjoint(template: Template, qubits: tuple[int, ...], slots: np.ndarray) -> Linearize:
-    with unmetered():
-        adjoint = native.adjoint
-    trained = tuple(slots.tolist())
-    bills: dict[int, list[list]] = {}
+    @cache
+    def prepared(rows: int) -> tuple[Callable, list, list]:
+        ledgers = gradient_ledgers(
+            template, rows, measured=len(qubits), trained=len(slots), shots=None
+        )
+        forward, shifted = (list(ledger.batches.items()) for ledger in ledgers)
+        return native.prepare_adjoint(template, rows, qubits, slots.tolist()), forward, shifted
 
     def linearize(angles: np.ndarray, *draw: int) -> tuple[np.ndarray, Pullback]:
-        rows = len(angles)
-        if rows not in bills:
-            ledgers = gradient_ledgers(
-                template, rows, measured=len(qubits), trained=len(slots), shots=None
-            )
-            bills[rows] = [list(ledger.batches.items()) for ledger in ledgers]
-        forward, shifted = bills[rows]
-        probabilities, sweep_back = adjoint(template, angles, qubits, trained)
+        adjoint, forward, shifted = prepared(len(angles))
+        probabilities, sweep_back = adjoint(angles)
         bill(*forward[0])
 
         def pullback(cotangent: np.ndarray) -> np.ndarray:

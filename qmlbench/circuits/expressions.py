@@ -44,13 +44,14 @@ class Expressions:
 
     def evaluate(self, values: np.ndarray) -> np.ndarray:
         """(rows, parameters) -> (rows, outputs)."""
-        return _finite(self._code.evaluate(_NO_WEIGHTS, _matrix(values, len(self.parameters))))
+        angles = self._code.evaluate(_NO_WEIGHTS, _matrix(values, len(self.parameters)))
+        return _finite(np.ascontiguousarray(angles))
 
     def pullback(self, values: np.ndarray, cotangent: np.ndarray) -> np.ndarray:
         """(rows, parameters), (rows, outputs) -> (rows, parameters), by the chain rule."""
         values = _matrix(values, len(self.parameters))
         slopes = np.zeros(values.shape)
-        self._code.pull_back(_NO_WEIGHTS, values, cotangent, slopes)
+        self._code.pull_back(_NO_WEIGHTS, values, np.asarray(cotangent), slopes)
         return slopes
 
     def joined(self, other: "Expressions") -> "Expressions":
@@ -134,30 +135,47 @@ class _Code:
     ) -> None:
         leaves = {name: ("weight", i) for i, name in enumerate(weights)}
         leaves |= {name: ("column", i) for i, name in enumerate(columns)}
+        nodes = expressions.nodes
+        # Most angles are a bare weight, which is the same in every row and needs no node.
+        bare = {
+            i: ~leaves[leaf][1]
+            for i, (op, _, leaf) in enumerate(nodes)
+            if op == "parameter" and leaves[leaf][0] == "weight"
+        }
+        used = {i for node in nodes for i in node.operands}
+        kept = [i for i in range(len(nodes)) if i in used or i not in bare]
+        place = {i: number for number, i in enumerate(kept)}
         rows = []
         constants: list[float] = []
-        for (op, operands, leaf), is_wanted in zip(expressions.nodes, wanted, strict=True):
+        for i in kept:
+            op, operands, leaf = nodes[i]
+            operands = tuple(place[operand] for operand in operands)
             if op == "parameter":
                 op, operands = leaves[leaf][0], leaves[leaf][1:]
             elif op == "constant":
                 operands = (len(constants),)
                 constants.append(leaf)
-            rows.append((OPERATIONS.index(op), operands[0], operands[-1], is_wanted))
-        code = np.array(rows, np.int64).reshape(-1, 4)
-        self._arrays = code, np.array(constants, float), np.array(outputs, np.int64)
-        self._nodes, self._weights, self._outputs = len(rows), len(weights), len(outputs)
+            rows.append((OPERATIONS.index(op), operands[0], operands[-1], wanted[i]))
+        code, ends = np.array(rows, np.int64).reshape(-1, 4), place | bare
+        self._arrays = code, np.array(constants, float), np.array([ends[i] for i in outputs], int)
+        self._scratch, self._weights, self._outputs = (
+            (2 * len(rows), 32),
+            len(weights),
+            len(outputs),
+        )
 
     def evaluate(self, weights: np.ndarray, data: np.ndarray) -> np.ndarray:
-        angles, table = np.empty((len(data), self._outputs)), np.empty((self._nodes, 32))
-        _tape().evaluate(*self._arrays, _shaped(weights, self._weights), data, table, angles)
-        return angles
+        """In Fortran order, which is how the built-in simulator reads angles."""
+        angles, weights = np.empty((self._outputs, len(data))), _shaped(weights, self._weights)
+        _tape().evaluate(*self._arrays, weights, data, np.empty(self._scratch), angles)
+        return angles.T
 
     def pull_back(
         self, weights: np.ndarray, data: np.ndarray, cotangent: np.ndarray, by_data: np.ndarray
     ) -> np.ndarray:
-        inputs = _shaped(weights, self._weights), data, _shaped(cotangent, len(data), self._outputs)
-        by_weights, table = np.zeros(self._weights), np.empty((2 * self._nodes, 32))
-        _tape().pull_back(*self._arrays, *inputs, table, by_weights, by_data)
+        weights, by_weights = _shaped(weights, self._weights), np.zeros(self._weights)
+        cotangent, table = _shaped(cotangent.T, self._outputs, len(data)), np.empty(self._scratch)
+        _tape().pull_back(*self._arrays, weights, data, cotangent, table, by_weights, by_data)
         return by_weights
 
 

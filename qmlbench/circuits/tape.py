@@ -2,6 +2,7 @@
 
 `code` has a row for each node: its operation's place in `expressions.OPERATIONS`, two operands,
 and whether its derivative is wanted. A leaf's operand counts constants, weights or columns.
+An output is a node, or ~i for weight i itself. Angles and their cotangent are (outputs, rows).
 """
 
 import math
@@ -9,7 +10,7 @@ import math
 import numpy as np
 from numba import types
 
-from qmlbench.core.jit import BARE, compiled, inner
+from qmlbench.core.jit import inner, unchecked
 
 CONSTANT, WEIGHT, COLUMN, ADD, SUB, MUL, DIV, POW = range(8)
 SIN, COS, TAN, ASIN, ACOS, ATAN, EXP, LOG, ABS, SIGN = range(8, 18)
@@ -82,7 +83,19 @@ def _fill(
                 table[i, j] = _apply(op, table[a, j], table[b, j])[0]
 
 
-@compiled((*_INPUTS, _OUT, _OUT), **BARE)
+@inner
+def _total(values: np.ndarray) -> float:
+    """Four sums at a time, since each addition has to wait for the last."""
+    a = b = c = d = 0.0
+    for j in range(len(values) // 4):
+        a, b = a + values[4 * j], b + values[4 * j + 1]
+        c, d = c + values[4 * j + 2], d + values[4 * j + 3]
+    for j in range(len(values) & ~3, len(values)):
+        a += values[j]
+    return (a + b) + (c + d)
+
+
+@unchecked((*_INPUTS, _OUT, _OUT))
 def evaluate(
     code: np.ndarray,
     constants: np.ndarray,
@@ -92,15 +105,16 @@ def evaluate(
     table: np.ndarray,
     angles: np.ndarray,
 ) -> None:
-    """Fill `angles` (rows, outputs), with `table` (nodes, 32) as scratch."""
+    """Fill `angles`, with `table` (nodes, 32) as scratch."""
     for first in range(0, len(data), _ROWS):
         _fill(code, constants, weights, data, first, table)
-        for j in range(min(_ROWS, len(data) - first)):
-            for slot in range(len(outputs)):
-                angles[first + j, slot] = table[np.uint64(outputs[slot]), j]
+        for slot, node in enumerate(outputs):
+            row = angles[slot, first:]
+            for j in range(min(_ROWS, len(row))):
+                row[j] = weights[~node] if node < 0 else table[node, j]
 
 
-@compiled((*_INPUTS, _F2, _OUT, types.float64[::1], _OUT), **BARE)
+@unchecked((*_INPUTS, _F2, _OUT, types.float64[::1], _OUT))
 def pull_back(
     code: np.ndarray,
     constants: np.ndarray,
@@ -120,19 +134,20 @@ def pull_back(
         for i in range(len(code), 2 * len(code)):
             for j in range(count):
                 table[i, j] = 0.0
-        for j in range(count):
-            for slot in range(len(outputs)):
-                table[nodes + np.uint64(outputs[slot]), j] += cotangent[first + j, slot]
+        for slot, node in enumerate(outputs):
+            row = cotangent[slot, first : first + _ROWS]
+            if node < 0:
+                by_weights[~node] += _total(row)
+            else:
+                for j in range(count):
+                    table[len(code) + node, j] += row[j]
         for i in range(len(code) - 1, -1, -1):
             op, a, b = code[i, 0], np.uint64(code[i, 1]), np.uint64(code[i, 2])
             if not code[i, 3]:
                 continue
             slopes = nodes + np.uint64(i)
             if op == WEIGHT:
-                total = 0.0
-                for j in range(count):
-                    total += table[slopes, j]
-                by_weights[a] += total
+                by_weights[a] += _total(table[slopes, :count])
             elif op == COLUMN:
                 for j in range(count):
                     by_data[first + j, a] += table[slopes, j]

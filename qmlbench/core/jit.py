@@ -29,3 +29,16 @@ def compiled(signature: Any, **options: Any) -> Callable[[Callable], Callable]:
         return dispatcher
 
     return decorate
+
+
+def unchecked(signature: Any) -> Callable[[Callable], Callable]:
+    """Compile a bare function whose callers vouch for the types and layouts of its arguments.
+
+    Checking a dozen arrays takes as long as simulating a small circuit.
+    """
+
+    def decorate(function: Callable) -> Callable:
+        dispatcher: Any = compiled(signature, **BARE)(function)
+        return dispatcher.get_overload(signature)
+
+    return decorate

@@ -8,6 +8,7 @@ from qmlbench.core.ledger import unmetered
 _HOMES = {
     "states": "pure",
     "adjoint": "pure",
+    "prepare_adjoint": "pure",
     "probabilities": "pure",
     "densities": "mixed",
     "diagonals": "mixed",

@@ -15,13 +15,13 @@ from qmlbench.backends.native.lanes import (
     aligned,
     array,
     entry,
-    every,
-    load,
     pack,
     shifted,
     store,
     unpack,
 )
+from qmlbench.backends.native.lanes import every_four as every
+from qmlbench.backends.native.lanes import load_four as load
 from qmlbench.backends.native.pure import checked, row_jobs
 from qmlbench.backends.native.seeds import cosine_and_sine
 from qmlbench.backends.outcomes import per_bit

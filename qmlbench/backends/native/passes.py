@@ -1,12 +1,13 @@
-"""The inner loops: each takes one sweep over a block, whose four lanes are independent.
+"""The inner loops: each takes one sweep over a block, whose lanes are independent.
 
-A table entry is a cosine and a sine, 8 floats. Its derivative is the entry of `sums` of the same
-number, 4 floats.
+A table entry is a vector of cosines and one of sines. Its derivative is the vector of `sums` of the
+same number.
 """
 
 from typing import Any
 
 from qmlbench.backends.native.lanes import (
+    LANES,
     Lanes,
     Pointer,
     every,
@@ -18,19 +19,27 @@ from qmlbench.core.jit import inner
 
 
 @inner
+def look_up(table: Pointer, entry: int) -> tuple[Lanes, Lanes]:
+    return load(table, 2 * LANES * entry), load(table, 2 * LANES * entry + LANES)
+
+
+@inner
+def enter(table: Pointer, entry: int, cosine: Lanes, sine: Lanes) -> None:
+    store(table, 2 * LANES * entry, cosine)
+    store(table, 2 * LANES * entry + LANES, sine)
+
+
+@inner
 def double(step: Any, table: Pointer) -> None:
     """Fill the table in place, from the top so that nothing is overwritten before it is read."""
     out, half, low, low_mask = step.out, step.half, step.low, step.low_mask
     high, high_mask = step.high, step.high_mask
     for j in range(half - 1, -1, -1):
-        f, g = 8 * (low + (j & low_mask)), 8 * (high + (j & high_mask))
-        fc, fs, gc, gs = load(table, f), load(table, f + 4), load(table, g), load(table, g + 4)
+        fc, fs = look_up(table, low + (j & low_mask))
+        gc, gs = look_up(table, high + (j & high_mask))
         cc, sc = fc * gc, fs * gc
-        plus, minus = 8 * (out + j), 8 * (out + half + j)
-        store(table, plus, cc - fs * gs)
-        store(table, plus + 4, sc + fc * gs)
-        store(table, minus, cc + fs * gs)
-        store(table, minus + 4, sc - fc * gs)
+        enter(table, out + j, cc - fs * gs, sc + fc * gs)
+        enter(table, out + half + j, cc + fs * gs, sc - fc * gs)
 
 
 @inner
@@ -40,8 +49,8 @@ def halve(step: Any, sums: Pointer) -> None:
     high, high_mask = step.high, step.high_mask
     low_total = high_total = every(0.0)
     for j in range(half):
-        plus, minus = load(sums, 4 * (out + j)), load(sums, 4 * (out + half + j))
-        f, g = 4 * (low + (j & low_mask)), 4 * (high + (j & high_mask))
+        plus, minus = load(sums, LANES * (out + j)), load(sums, LANES * (out + half + j))
+        f, g = LANES * (low + (j & low_mask)), LANES * (high + (j & high_mask))
         # A period of one is summed in a register: through memory, each sum waits for the last.
         if low_mask:
             low_total = load(sums, f) if j > low_mask else every(0.0)
@@ -58,8 +67,7 @@ def rotate(op: Any, table: Pointer, state: Pointer) -> None:
     steps, direction, first, mask = op.steps, op.directions[0], op.table, op.table_mask
     v = 0
     for j in range(op.count):
-        entry = 8 * (first + (j & mask))
-        cosine, sine = load(table, entry), load(table, entry + 4)
+        cosine, sine = look_up(table, first + (j & mask))
         u, w = load(state, v), load(state, v ^ direction)
         store(state, v, cosine * u + sine * w)
         store(state, v ^ direction, cosine * w - sine * u)
@@ -75,13 +83,13 @@ def unrotate(
     v, total = 0, every(0.0)
     for j in range(op.count):
         entry = first + (j & mask)
-        cosine, sine = load(table, 8 * entry), load(table, 8 * entry + 4)
+        cosine, sine = look_up(table, entry)
         u, w = load(state, v), load(state, v ^ direction)
         p, q = load(costate, v), load(costate, v ^ direction)
         if mask:
-            total = load(sums, 4 * entry) if j > mask else every(0.0)
+            total = load(sums, LANES * entry) if j > mask else every(0.0)
         total = total + weight * (p * w - q * u)
-        store(sums, 4 * entry, total)
+        store(sums, LANES * entry, total)
         store(state, v, cosine * u - sine * w)
         store(state, v ^ direction, cosine * w + sine * u)
         store(costate, v, cosine * p - sine * q)

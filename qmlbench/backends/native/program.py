@@ -14,10 +14,10 @@ from typing import NamedTuple
 import numpy as np
 
 from qmlbench.backends.native.bits import dot, extended, reduced, split, steps
+from qmlbench.backends.native.lanes import LANES
 from qmlbench.backends.native.rotations import IMAGINARY, Group, rewrite
 from qmlbench.circuits.template import Template
 
-LANES = 4
 WHOLE_QUBITS = 11
 """States up to this width are one block."""
 BLOCK_QUBITS = 10
@@ -56,6 +56,7 @@ class Program(NamedTuple):
     """The stages to run."""
     backwards: range
     """The stages to undo for a gradient."""
+    slots: int
     width: int
     outcomes: int
     workspace: int
@@ -73,18 +74,20 @@ def compile_template(
 ) -> Program:
     """See `rewrite` for `measured`. Gradients are computed back to the first `trained` slot.
 
-    For a `lone` row, even a small state is cut into four blocks, so that they fill the lanes.
+    For a `lone` row, even a small state is cut into blocks, so that they fill the lanes.
     """
     n = template.num_qubits
     if measured and len(set(measured) & set(range(n))) < len(measured):
         raise ValueError(f"measured qubits {measured} must be distinct and below {n}")
     check_gates(template)
     groups, origin = rewrite(template, measured)
-    width = BLOCK_QUBITS if n > WHOLE_QUBITS else n - 2 if lone and n > 6 else n
+    width = BLOCK_QUBITS if n > WHOLE_QUBITS else n
+    if lone and n > 6:
+        width = min(width, n + 1 - LANES.bit_length())
     writer = _Writer(set(range(template.num_slots) if trained is None else trained), width)
     for span, members in _stages(groups, width):
         writer.add_stage(span, members, origin)
-    return writer.program(2**n, 2 ** len(measured or ()))
+    return writer.program(template.num_slots, 2**n, 2 ** len(measured or ()))
 
 
 def check_gates(template: Template) -> None:
@@ -131,7 +134,7 @@ class _Writer:
         self.reached: list[int] = []  # spans every index whose value may be other than 0
         self.workspace, self.cost = 0, 1
 
-    def program(self, width: int, outcomes: int) -> Program:
+    def program(self, slots: int, width: int, outcomes: int) -> Program:
         records = zip(
             (self.stages, self.passes, self.doublings, self.terms),
             (STAGE, PASS, DOUBLING, TERM),
@@ -140,7 +143,9 @@ class _Writer:
         stages, passes, doublings, terms = (np.array(rows, dtype) for rows, dtype in records)
         code, order = (stages, passes, doublings, terms), range(len(stages))
         trained = order[np.count_nonzero(stages["first_trained"] == stages["last_pass"]) :]
-        return Program(code, order, trained[::-1], width, outcomes, self.workspace, self.cost)
+        return Program(
+            code, order, trained[::-1], slots, width, outcomes, self.workspace, self.cost
+        )
 
     def add_stage(self, span: list[int], groups: list[Group], origin: int) -> None:
         for vector in self.reached:

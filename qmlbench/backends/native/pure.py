@@ -1,11 +1,13 @@
 """Pure states, their probabilities and exact gradients: checks, memory and threads."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
 from qmlbench.backends.native.interpreter import measure, run, weigh
-from qmlbench.backends.native.program import LANES, Program, compile_template
+from qmlbench.backends.native.lanes import LANES
+from qmlbench.backends.native.program import Program, compile_template
 from qmlbench.backends.threads import for_each
 from qmlbench.circuits.template import Template
 
@@ -31,7 +33,7 @@ def states(template: Template, angles: np.ndarray) -> np.ndarray:
     result = np.zeros((len(angles), program.width), complex)
     _each(
         program,
-        lambda rows: _sweep(program, angles[rows], result[rows]),
+        lambda rows: _sweep(program, program.forwards, _by_slot(angles[rows]), result[rows]),
         _jobs(program, len(angles)),
     )
     return result
@@ -46,7 +48,7 @@ def probabilities(
     result = np.empty((len(angles), program.outcomes))
     _each(
         program,
-        lambda rows: measure(_simulate(program, angles[rows]), result[rows]),
+        lambda rows: measure(_simulate(program, _by_slot(angles[rows])), result[rows]),
         _jobs(program, len(angles)),
     )
     return result
@@ -62,21 +64,32 @@ def adjoint(
 
     If `trained` lists some slots, only those columns of the pullback's result mean anything.
     """
-    angles, trained = checked(template, angles), None if trained is None else tuple(trained)
-    program = compile_template(template, _measured(template, qubits), trained, len(angles) == 1)
-    jobs = _jobs(program, len(angles))
+    angles = checked(template, angles)
+    return prepare_adjoint(template, len(angles), qubits, trained)(angles)
+
+
+def prepare_adjoint(
+    template: Template, rows: int, qubits: Sequence[int] | None, trained: Sequence[int] | None
+) -> Callable[[np.ndarray], tuple[np.ndarray, Pullback]]:
+    """`adjoint` as a function of the angles alone, for a training loop to call at every step."""
+    trained = None if trained is None else tuple(trained)
+    program = compile_template(template, _measured(template, qubits), trained, rows == 1)
+    jobs, kept = _jobs(program, rows), KEPT_BYTES // (16 * program.width)
     if len(jobs) < 2:
-        return _adjoint(program, angles, True)
-    kept = KEPT_BYTES // (16 * program.width)
-    parts = _each(program, lambda rows: _adjoint(program, angles[rows], rows.stop <= kept), jobs)
-    result = np.concatenate([found for found, _ in parts])
+        return partial(_adjoint, program, True)
 
-    def pullback(cotangent: np.ndarray) -> np.ndarray:
-        cotangent = _like(result, cotangent)
-        slopes = _each(program, lambda i: parts[i][1](cotangent[jobs[i]]), range(len(jobs)))
-        return np.concatenate(slopes)
+    def in_parts(angles: np.ndarray) -> tuple[np.ndarray, Pullback]:
+        parts = _each(program, lambda job: _adjoint(program, job.stop <= kept, angles[job]), jobs)
+        result = np.concatenate([found for found, _ in parts])
 
-    return result, pullback
+        def pullback(cotangent: np.ndarray) -> np.ndarray:
+            cotangent = _like(result, cotangent)
+            slopes = _each(program, lambda i: parts[i][1](cotangent[jobs[i]]), range(len(jobs)))
+            return np.concatenate(slopes)
+
+        return result, pullback
+
+    return in_parts
 
 
 def checked(template: Template, angles: np.ndarray) -> np.ndarray:
@@ -115,8 +128,15 @@ def _like(result: np.ndarray, cotangent: np.ndarray) -> np.ndarray:
     return cotangent
 
 
-def _adjoint(program: Program, angles: np.ndarray, keep: bool) -> tuple[np.ndarray, Pullback]:
-    kept, result = [_simulate(program, angles)], np.empty((len(angles), program.outcomes))
+def _by_slot(angles: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(angles.T, float)
+
+
+def _adjoint(program: Program, keep: bool, angles: np.ndarray) -> tuple[np.ndarray, Pullback]:
+    result, angles = np.empty((len(angles), program.outcomes)), _by_slot(angles)
+    if len(angles) != program.slots:
+        raise ValueError(f"angles have shape {angles.T.shape}, not (rows, {program.slots})")
+    kept = [_simulate(program, angles)]
     measure(kept[0], result)
     if not keep:
         kept.clear()
@@ -126,31 +146,35 @@ def _adjoint(program: Program, angles: np.ndarray, keep: bool) -> tuple[np.ndarr
         final = kept.pop() if kept else _simulate(program, angles)
         costates, slopes = np.empty(final.shape, complex), np.zeros(angles.shape)
         weigh(final, _like(result, cotangent), costates)
-        _sweep(program, angles, final, costates, slopes)
-        return slopes
+        _sweep(program, program.backwards, angles, final, costates, slopes)
+        return slopes.T
 
     return result, pullback
 
 
 def _simulate(program: Program, angles: np.ndarray) -> np.ndarray:
-    final = np.zeros((len(angles), program.width), complex)
-    _sweep(program, angles, final)
+    final = np.zeros((angles.shape[1], program.width), complex)
+    _sweep(program, program.forwards, angles, final)
     return final
 
 
 def _sweep(
     program: Program,
+    order: range,
     angles: np.ndarray,
     states: np.ndarray,
     costates: np.ndarray = _NO_COSTATES,
     slopes: np.ndarray = _NO_SLOPES,
 ) -> None:
-    """Forwards, or with `costates` backwards."""
-    order = program.backwards if len(costates) else program.forwards
+    """Run or undo the stages in `order`. Angles and slopes are (slots, rows)."""
     inputs = (*program.code, angles, states, costates)
     if program.width < _SHARED_WIDTH:
         run(*inputs, slopes, np.empty(program.workspace), order.start, order.stop, 0, 1)
-        return
+    else:
+        _sweep_in_shares(program, order, inputs, slopes)
+
+
+def _sweep_in_shares(program: Program, order: range, inputs: tuple, slopes: np.ndarray) -> None:
     # Each part has slopes of its own, so that the order of the sum never depends on the threads.
     shares = np.zeros((_PARTS, *slopes.shape))
     for stage in order:

@@ -1,6 +1,8 @@
 """From the rows' angles to the cosines and sines of a stage's seeds, and back for derivatives.
 
-A unit is the number of a row, then `coset_bits` more bits that pick one of its blocks.
+A unit is the number of a row, then `coset_bits` more bits that pick one of its blocks. The lanes
+hold the units from `first`, and any to spare repeat the `last`. Angles and slopes are
+(slots, rows).
 """
 
 from math import factorial, pi
@@ -9,27 +11,28 @@ from typing import Any
 import numpy as np
 
 from qmlbench.backends.native.lanes import (
+    LANES,
     Lanes,
     Pointer,
     address,
     bit_count,
+    capped,
     differ,
     every,
-    if_above,
     load,
     nearest,
-    pack,
     store,
-    unpack,
+    total,
 )
+from qmlbench.backends.native.passes import enter
 from qmlbench.core.jit import inner
-
-Four = tuple[int, int, int, int]
 
 _SINE = tuple((-1) ** k / factorial(2 * k + 1) for k in range(11))
 _COSINE = tuple((-1) ** k / factorial(2 * k) for k in range(11))
 # π in three parts. The first two are short, so their multiples are exact.
 _PI = (3.1415926534682512, 1.2154201012607932e-10, 4.044532497591901e-21)
+_SIGNS = (-1.0) ** np.bitwise_count(np.arange(LANES)[:, None] & np.arange(LANES))
+_WHOLE_ROWS, _ONE_ROW, _OTHER = range(3)
 
 
 @inner
@@ -47,23 +50,30 @@ def cosine_and_sine(angle: Lanes) -> tuple[Lanes, Lanes]:
     turns = nearest(angle * (1 / pi))
     rest = angle - turns * _PI[0] - turns * _PI[1] - turns * _PI[2]
     # Past 1e15 neighbouring floats are a radian apart, so any rotation is as right as another.
-    rest = if_above(rest, 1.6, every(0.0), rest)
+    rest = capped(rest, 1.6, 0.0)
     cosine, sine = _series(_COSINE, rest * rest), _series(_SINE, rest * rest)
-    sign = if_above(turns - 2.0 * nearest(turns * 0.5), 0.5, every(-1.0), every(1.0))
+    odd = turns - 2.0 * nearest(turns * 0.5)
+    sign = 1.0 - 2.0 * odd * odd
     # Never exactly 0, because a triple divides by it.
     return sign * cosine + 1e-30, sign * sine * rest
 
 
 @inner
-def _signs(units: Four, mask: int) -> Lanes:
-    a, b, c, d = units
-    odd = pack(
-        bit_count(a & mask) & 1,
-        bit_count(b & mask) & 1,
-        bit_count(c & mask) & 1,
-        bit_count(d & mask) & 1,
-    )
-    return 1.0 - 2.0 * odd
+def _layout(stage: Any, first: int, last: int) -> int:
+    """What the lanes hold. The first two layouts need no loop over them."""
+    if stage.coset_bits == 0 and first + LANES - 1 <= last:
+        return _WHOLE_ROWS
+    return _ONE_ROW if 1 << stage.coset_bits >= LANES else _OTHER
+
+
+@inner
+def _factor(term: Any, unit: int) -> float:
+    return -term.factor if bit_count(unit & term.mask) & 1 else term.factor
+
+
+@inner
+def _factors(term: Any, first: int) -> Lanes:
+    return _factor(term, first) * load(address(_SIGNS), LANES * (term.mask & LANES - 1))
 
 
 @inner
@@ -71,53 +81,55 @@ def sow(
     stage: Any,
     terms: np.ndarray,
     angles: np.ndarray,
-    units: Four,
+    first: int,
+    last: int,
     table: Pointer,
     sums: Pointer,
     known: Pointer,
 ) -> None:
     """Put each seed's cosine and sine in the table, unless its angle is the one `known` there."""
-    bits, slots, values = stage.coset_bits, angles.shape[1], address(angles)
-    a, b = (units[0] >> bits) * slots, (units[1] >> bits) * slots
-    c, d = (units[2] >> bits) * slots, (units[3] >> bits) * slots
+    bits, rows, values = stage.coset_bits, angles.shape[1], address(angles)
     for seed in range(stage.seeds):
-        store(sums, 4 * seed, every(0.0))
+        store(sums, LANES * seed, every(0.0))
+    layout = _layout(stage, first, last)
     for i in range(stage.first_term, stage.last_term):
         term = terms[i]
-        angle, slot = every(term.factor), term.slot
-        if slot >= 0:
-            angle = angle * pack(
-                values[a + slot], values[b + slot], values[c + slot], values[d + slot]
-            )
-        if term.mask:
-            angle = angle * _signs(units, term.mask)
-        store(sums, 4 * term.seed, load(sums, 4 * term.seed) + angle)
+        at, seed = term.slot * rows, LANES * term.seed
+        if layout == _WHOLE_ROWS:
+            angle = load(values, at + first) if at >= 0 else every(1.0)
+            store(sums, seed, load(sums, seed) + term.factor * angle)
+        elif layout == _ONE_ROW:
+            value = values[at + (first >> bits)] if at >= 0 else 1.0
+            store(sums, seed, load(sums, seed) + _factors(term, first) * value)
+        else:
+            for lane in range(LANES):
+                unit = min(first + lane, last)
+                value = values[at + (unit >> bits)] if at >= 0 else 1.0
+                sums[seed + lane] += _factor(term, unit) * value
     for seed in range(stage.seeds):
-        angle = load(sums, 4 * seed)
-        if differ(angle, load(known, 4 * seed)):
+        angle = load(sums, LANES * seed)
+        if differ(angle, load(known, LANES * seed)):
             cosine, sine = cosine_and_sine(angle)
-            store(table, 8 * seed, cosine)
-            store(table, 8 * seed + 4, sine)
-            store(known, 4 * seed, angle)
+            enter(table, seed, cosine, sine)
+            store(known, LANES * seed, angle)
 
 
 @inner
-def reap(stage: Any, terms: np.ndarray, slopes: np.ndarray, units: Four, sums: Pointer) -> None:
+def reap(
+    stage: Any, terms: np.ndarray, slopes: np.ndarray, first: int, last: int, sums: Pointer
+) -> None:
     """Add the derivative in each seed to the slopes of its slots."""
-    bits, slots, values = stage.coset_bits, slopes.shape[1], address(slopes)
-    a, b = (units[0] >> bits) * slots, (units[1] >> bits) * slots
-    c, d = (units[2] >> bits) * slots, (units[3] >> bits) * slots
-    # Spare lanes repeat the last unit, and must not count twice.
-    live = pack(1.0, units[1] > units[0], units[2] > units[1], units[3] > units[2])
+    bits, rows, values = stage.coset_bits, slopes.shape[1], address(slopes)
+    layout = _layout(stage, first, last)
     for i in range(stage.first_term, stage.last_term):
         term = terms[i]
-        slot = term.slot
-        if slot >= 0:
-            slope = load(sums, 4 * term.seed) * live * term.factor
-            if term.mask:
-                slope = slope * _signs(units, term.mask)
-            sa, sb, sc, sd = unpack(slope)
-            values[a + slot] += sa
-            values[b + slot] += sb
-            values[c + slot] += sc
-            values[d + slot] += sd
+        at, seed = term.slot * rows, LANES * term.seed
+        if at < 0:
+            continue
+        if layout == _WHOLE_ROWS:
+            store(values, at + first, load(values, at + first) + term.factor * load(sums, seed))
+        elif layout == _ONE_ROW:
+            values[at + (first >> bits)] += total(_factors(term, first) * load(sums, seed))
+        else:
+            for unit in range(first, min(first + LANES, last + 1)):
+                values[at + (unit >> bits)] += _factor(term, unit) * sums[seed + unit - first]

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from qmlbench.backends.backend import Backend
-from qmlbench.backends.gradients import linearizer
+from qmlbench.backends.gradients import Linearize, Pullback, linearizer
 from qmlbench.core.errors import InputError
 from qmlbench.core.seeds import derive_seed, draw_ids, row_ids
 from qmlbench.models.base import Prediction
@@ -14,6 +16,7 @@ from qmlbench.models.training.loop import Objective, Trained, train
 from qmlbench.models.training.settings import Training
 from qmlbench.models.variational.heads import class_scores
 from qmlbench.models.variational.network import Network
+from qmlbench.models.variational.observables import Measurement
 
 
 @dataclass(frozen=True)
@@ -117,39 +120,44 @@ def mean_loss(
     """The loss on a batch of rows. Its gradient runs back through head, circuit and angles."""
     binding, head = network.bind(X), network.head
     split = binding.num_weights
-    readings = [
-        (
-            linearizer(
-                backend,
-                m.template,
-                qubits=m.qubits,
-                trained=binding.trained,
-                shots=shots,
-                adjoint=adjoint,
-            ),
-            m.table,
-        )
-        for m in network.measurements
-    ]
+    prepare = partial(linearizer, backend, trained=binding.trained, shots=shots, adjoint=adjoint)
+    expect = _summed([_reading(m, i, prepare) for i, m in enumerate(network.measurements)])
 
     def objective(
         weights: np.ndarray, rows: np.ndarray, draw: int
     ) -> tuple[float, Callable[[], np.ndarray]]:
-        angles = binding.angles(weights[:split], rows)
-        terms, pullbacks = [], []
-        for index, (linearize, table) in enumerate(readings):
-            probabilities, pullback = linearize(angles, draw, index)
-            terms.append(probabilities.dot(table))
-            pullbacks.append((pullback, table))
+        in_circuit = weights[:split]
+        values, pullback = expect(binding.angles(in_circuit, rows), draw)
         loss, by_values, by_head = head.differentiate(
-            sum(terms[1:], terms[0]), weights[split:], targets.take(rows, 0)
+            values, weights[split:], targets.take(rows, 0)
         )
 
         def gradient() -> np.ndarray:
-            parts = [pullback(by_values.dot(table.T)) for pullback, table in pullbacks]
-            by_circuit = binding.pullback(weights[:split], rows, sum(parts[1:], parts[0]))
-            return np.concatenate((by_circuit, by_head)) / len(rows)
+            slopes = binding.pullback(in_circuit, rows, pullback(by_values))
+            return (np.concatenate((slopes, by_head)) if len(by_head) else slopes) / float(
+                len(rows)
+            )
 
         return loss / len(rows), gradient
 
     return objective
+
+
+def _reading(measurement: Measurement, index: int, prepare: Callable[..., Linearize]) -> Linearize:
+    """(angles, draw id) -> one basis's share of the observables' values, and its pullback."""
+    linearize = prepare(measurement.template, qubits=measurement.qubits)
+    table, transposed = measurement.table, measurement.table.T.copy()
+
+    def read(angles: np.ndarray, draw: int) -> tuple[np.ndarray, Pullback]:
+        probabilities, pullback = linearize(angles, draw, index)
+        return probabilities.dot(table), lambda slopes: pullback(slopes.dot(transposed))
+
+    return read
+
+
+def _summed(readings: list[Linearize]) -> Linearize:
+    def read_all(angles: np.ndarray, draw: int) -> tuple[Any, Callable]:
+        values, pullbacks = zip(*(read(angles, draw) for read in readings), strict=True)
+        return sum(values), lambda slopes: sum(pullback(slopes) for pullback in pullbacks)
+
+    return read_all if len(readings) > 1 else readings[0]

@@ -3,6 +3,7 @@ import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from qiskit.quantum_info import Statevector
 
 from qmlbench.backends import native
 from qmlbench.backends.native import program, pure
+from qmlbench.backends.native.lanes import LANES
 from qmlbench.circuits.template import Gate, fixed, lower
 from tests.backends.native.circuits import assert_same_states, qiskit_states, random_template
 
@@ -190,9 +192,28 @@ def test_a_forked_worker_can_use_threads_after_its_parent_has(monkeypatch):
 
 def test_a_second_process_compiles_nothing(tmp_path):
     code = """
-from qmlbench.backends.native import interpreter
-print(len(interpreter.run.stats.cache_misses))
+from numba.core.event import install_recorder
+with install_recorder("numba:compile") as compilations:
+    from qmlbench.backends.native import interpreter
+print(len(compilations.buffer))
 """
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
-    misses = [subprocess.check_output([sys.executable, "-c", code], env=environment) for _ in "12"]
-    assert list(map(int, misses)) == [1, 0]
+    counts = [subprocess.check_output([sys.executable, "-c", code], env=environment) for _ in "12"]
+    assert [int(count) > 0 for count in counts] == [True, False]
+
+
+NARROW_CASES = [(3, 11), (8, 1), (12, 5)]
+
+
+@pytest.mark.skipif(LANES == 4, reason="the other tests run with four lanes on this processor")
+def test_a_processor_with_narrower_registers_agrees(tmp_path):
+    code = (
+        "import numpy as np, test_pure as t; assert t.LANES == 4; "
+        "np.savez('found', *(t.wide_results(q, slice(r)) for q, r in t.NARROW_CASES))"
+    )
+    paths = os.pathsep.join(map(os.path.abspath, [Path(__file__).parent, *sys.path]))
+    generic = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path), "PYTHONPATH": paths}
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=os.environ | generic, check=True)
+    with np.load(tmp_path / "found.npz") as saved:
+        for found, (qubits, rows) in zip(saved.values(), NARROW_CASES, strict=True):
+            np.testing.assert_allclose(found, wide_results(qubits, slice(rows)), atol=1e-12)
