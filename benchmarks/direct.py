@@ -17,6 +17,13 @@ from qmlbench.circuits.template import Template
 
 Run = Callable[[np.ndarray], Result]
 
+_FUSIONS: list[dict] = [
+    {},
+    {"fusion_enable": False},
+    {"fusion_threshold": 4, "fusion_max_qubit": 2},
+    {"fusion_threshold": 4, "fusion_max_qubit": 3},
+]
+
 
 def features(qubits: int, rows: int) -> np.ndarray:
     return np.random.default_rng(0).uniform(-np.pi / 2, np.pi / 2, (rows, qubits))
@@ -54,7 +61,7 @@ def tuned_aer(
         )
         for late in (False, True)
         for experiments in (0, 1)
-        for fusion in ({}, {"fusion_threshold": 4, "fusion_max_qubit": 2})
+        for fusion in _FUSIONS
     ]
     return min(candidates, key=lambda run: best_time(lambda: run(trial), repeats=2, warm=False))
 

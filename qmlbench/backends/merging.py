@@ -1,4 +1,4 @@
-"""Shortening a noiseless circuit for the library simulators, whose time goes by the gate."""
+"""Shortening a noiseless circuit whose angles Aer binds, since its time goes by the gate."""
 
 from functools import lru_cache
 from typing import NamedTuple

@@ -3,15 +3,26 @@
 import os
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 from braket.devices import LocalSimulator
 from braket.ir.openqasm import Program
-from qiskit_aer.noise import NoiseModel, ReadoutError, depolarizing_error
+from qiskit.quantum_info import random_unitary
+from qiskit_aer.noise import (
+    NoiseModel,
+    ReadoutError,
+    amplitude_damping_error,
+    coherent_unitary_error,
+    depolarizing_error,
+    thermal_relaxation_error,
+)
 
 from qmlbench.backends import backend_spec, open_backend
+from qmlbench.backends.aer.circuits import AER
+from qmlbench.backends.fusion import fused
 from qmlbench.backends.merging import merged
 from qmlbench.backends.mitigation import folded
 from qmlbench.backends.qasm import programs
@@ -53,6 +64,75 @@ def test_merged_encodings_give_natives_kernel(kind, name):
     assert np.allclose(
         open_backend(kind).overlaps(*job), open_backend("native").overlaps(*job), 0, 1e-12
     )
+
+
+@pytest.mark.parametrize("kind", ["aer", "braket_local"])
+@pytest.mark.parametrize("width", [1, 2, 4, 14])
+@pytest.mark.parametrize("seed", range(3))
+def test_fused_circuits_give_qiskits_states(kind, width, seed):
+    template, angles, states = case(width, rows=2, seed=seed)
+    there_and_back = template.then(template.inverse())
+    device = open_backend(kind).device
+    for found, state in zip(device.states(template, angles), states, strict=True):
+        assert abs(np.vdot(found, state.data)) == pytest.approx(1, abs=1e-12)
+    zeros = device.states(there_and_back, np.hstack([angles, angles[::-1]]))[:, 0]
+    assert np.allclose(abs(zeros) ** 2, fidelities(states, states)[0, 1], 0, 1e-12)
+
+
+@pytest.mark.parametrize("kind", ["aer", "braket_local"])
+def test_a_rows_result_is_the_same_to_the_bit_in_any_batch(kind):
+    template, angles, _ = case(4, rows=5)
+    run = partial(open_backend({"kind": kind, "noise": {"two_qubit": 0.01}}).frequencies, template)
+    assert np.array_equal(run(angles), np.vstack([run(angles[:1]), run(angles[1:])]))
+
+
+def test_a_wide_zz_map_reaches_aer_as_a_few_diagonals():
+    encoding = build_encoding("zz", 14)
+    job = encoding.template, encoding.angles(np.random.default_rng(0).normal(0, 0.1, (2, 14)))
+    assert len(fused(encoding.template, AER, None)) < len(encoding.template.gates) / 4
+    aer, native = (open_backend(kind).frequencies(*job) for kind in ("aer", "native"))
+    assert np.allclose(aer, native, 1e-9, 1e-15)
+
+
+@pytest.mark.parametrize("kind", ["aer", "braket_local"])
+@pytest.mark.parametrize("execution", ["shortcuts", "literal"])
+def test_fused_noisy_circuits_give_natives_kernel(kind, execution):
+    template, angles, _ = case(4, rows=2)
+    noise = {
+        "one_qubit": 0.002,
+        "two_qubit": 0.01,
+        "amplitude_damping": 0.01,
+        "phase_damping": 0.02,
+    }
+    found, expected = (
+        open_backend({"kind": name, "noise": noise, "execution": execution}).overlaps(
+            template, angles
+        )
+        for name in (kind, "native")
+    )
+    assert np.allclose(found, expected, 0, 1e-12)
+
+
+@pytest.mark.parametrize(
+    "basis", [["rz", "sx", "cx"], ["rz", "sx", "x", "ecr"], ["u1", "u2", "u3", "cx"], ["r", "cz"]]
+)
+def test_a_users_noise_model_is_fused_as_aer_itself_applies_it(basis):
+    model, (*singles, pair) = NoiseModel(basis_gates=basis), basis
+    model.add_all_qubit_quantum_error(thermal_relaxation_error(50, 70, 0.2), singles)
+    model.add_all_qubit_quantum_error(
+        amplitude_damping_error(0.02).tensor(depolarizing_error(0.01, 1)), pair
+    )
+    model.add_quantum_error(coherent_unitary_error(random_unitary(2, 0)), singles[-1], [1], False)
+    for qubits in ([0, 1], [2, 0], [3, 2]):
+        model.add_quantum_error(coherent_unitary_error(random_unitary(4, 0)), pair, qubits, False)
+    model.add_readout_error(ReadoutError([[0.9, 0.1], [0.3, 0.7]]), [1])
+    template, angles, _ = case(4, rows=2)
+    settings = {"kind": "aer", "noise_model": model}
+    ours = open_backend(settings)
+    aers = open_backend({**settings, "execution": "literal", "options": {"fusion_enable": False}})
+    assert np.allclose(ours.overlaps(template, angles), aers.overlaps(template, angles), 0, 1e-10)
+    found, expected = (side.frequencies(template, angles, qubits=[3, 1]) for side in (ours, aers))
+    assert np.allclose(found, expected, 0, 1e-10)
 
 
 @pytest.mark.parametrize("threads", ["1", "3"])

@@ -5,16 +5,18 @@ from typing import Any
 
 import numpy as np
 from qiskit import QuantumCircuit, transpile
+from qiskit.quantum_info import SuperOp
 from qiskit_aer.noise import NoiseModel
 
+from qmlbench.backends.aer.circuits import mirrored
 from qmlbench.circuits.compiling import in_elementary_gates
-from qmlbench.circuits.template import Template
+from qmlbench.circuits.template import Gate, Template, fixed
 from qmlbench.core.errors import InputError
 from qmlbench.core.usercode import load_reference
 
 
 class UserNoise:
-    """Aer applies the model's gate errors. Qubit q of a circuit is qubit q of the model."""
+    """Errors follow the model's own gates. Qubit q of a circuit is qubit q of the model."""
 
     def __init__(self, given: Any) -> None:
         model = load_reference(given) if isinstance(given, str) else given
@@ -33,6 +35,8 @@ class UserNoise:
         if is_joint or any(name == "measure" for name, _ in self._noisy):
             raise InputError("noise_model: give measurement errors as one ReadoutError a qubit.")
         self._compiled = lru_cache(maxsize=64)(self._compile)
+        self._error = lru_cache(maxsize=1024)(self._find_error)
+        self.noisy_gate = lru_cache(maxsize=1024)(self._noisy_gate)
 
     def compile(self, template: Template) -> tuple[Template, tuple[int, ...]]:
         return self._compiled(template), tuple(range(template.num_qubits))
@@ -52,6 +56,26 @@ class UserNoise:
         """The circuit in the model's own gates, which are the only ones that it makes noisy."""
         return transpile(circuit, basis_gates=self.model.basis_gates, optimization_level=0)
 
+    def _noisy_gate(self, name: str, qubits: tuple[int, ...], angle: float) -> np.ndarray:
+        """The superoperator that Aer would apply for one gate, in the layout of `fusion`."""
+        found = np.eye(4 ** len(qubits))
+        for step, places, matrix in _in_basis(
+            tuple(self.model.basis_gates), name, len(qubits), angle
+        ):
+            found = self._error(step, places, qubits) @ matrix @ found
+        return found
+
+    def _find_error(
+        self, name: str, places: tuple[int, ...], qubits: tuple[int, ...]
+    ) -> np.ndarray:
+        """What follows gate `name` on these `places` among `qubits`."""
+        local = self.model._local_quantum_errors.get(name, {})
+        default = self.model._default_quantum_errors.get(name)
+        error = local.get(tuple(qubits[place] for place in places), default)
+        if error is None:
+            return np.eye(4 ** len(qubits))
+        return _superoperator(error.to_quantumchannel(), places[: error.num_qubits], len(qubits))
+
     def channels(self, compiled: Template) -> np.ndarray:
         return np.zeros((len(compiled.gates), 5))
 
@@ -60,8 +84,25 @@ class UserNoise:
         return np.array([self._readout.get((qubit,), default) for qubit in range(width)])
 
     def _errors_met(self, circuit: QuantumCircuit) -> set[tuple[str, tuple[int, ...] | None]]:
-        steps = [(s.name, tuple(circuit.find_bit(q).index for q in s.qubits)) for s in circuit.data]
+        steps = [(step.name, qubits) for step, qubits in _placed(circuit)]
         return self._noisy & {*steps, *((name, None) for name, _ in steps)}
+
+
+@lru_cache(maxsize=1024)
+def _in_basis(basis: tuple[str, ...], name: str, width: int, angle: float) -> list[tuple]:
+    """One gate as gates of `basis`: each one's name, qubits and superoperator."""
+    gate = fixed(width, [Gate(name, (0, 1)[:width], -1, angle)]).to_qiskit()
+    circuit = transpile(gate, basis_gates=basis, optimization_level=0)
+    return [(s.name, on, _superoperator(s.operation, on, width)) for s, on in _placed(circuit)]
+
+
+def _superoperator(operation: Any, qubits: tuple[int, ...], width: int) -> np.ndarray:
+    wires = mirrored(qubits, width)
+    return SuperOp(np.eye(4**width)).compose(SuperOp(operation), wires).data.conj()
+
+
+def _placed(circuit: QuantumCircuit) -> list[tuple[Any, tuple[int, ...]]]:
+    return [(s, tuple(circuit.find_bit(q).index for q in s.qubits)) for s in circuit.data]
 
 
 def _as_key(qubits: Any) -> tuple[int, ...] | None:

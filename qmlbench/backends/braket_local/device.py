@@ -1,125 +1,101 @@
-"""Running templates on the engines of Braket's `braket_sv` and `braket_dm` simulators.
+"""Running templates on the engine of Braket's local simulators.
 
-`LocalSimulator` spends nearly all its time in parsing OpenQASM, so gates go to them directly.
+`LocalSimulator` spends nearly all its time in parsing OpenQASM, so gates go to it directly.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
-from typing import TypeAlias
+from collections.abc import Callable, Sequence
+from functools import lru_cache, reduce
+from typing import NamedTuple
 
 import numba
 import numpy as np
-from braket.default_simulator import (
-    DensityMatrixSimulation,
-    GateOperation,
-    KrausOperation,
-    StateVectorSimulation,
-    noise_operations,
+from braket.default_simulator import noise_operations
+from braket.default_simulator.gate_operations import BRAKET_GATES
+from braket.default_simulator.simulation_strategies.single_operation_strategy import (
+    apply_operations,
 )
-from braket.default_simulator.gate_operations import BRAKET_GATES, U
 
-from qmlbench.backends.merging import merged
+from qmlbench.backends.fusion import Library, fused, row_matrices
 from qmlbench.backends.outcomes import marginal
 from qmlbench.backends.qasm import braket_name
 from qmlbench.backends.simulator import Simulator, library_threads, real_form
 from qmlbench.circuits.template import ROTATIONS, Gate, Template
-
-Step: TypeAlias = GateOperation | KrausOperation | Callable[[list[float]], GateOperation]
 
 _MOST_THREADS = numba.get_num_threads()
 
 
 class BraketLocalDevice(Simulator):
     def states(self, template: Template, angles: np.ndarray) -> np.ndarray:
-        width, short = template.num_qubits, merged(template)
-        states = np.empty((len(angles), 2**width), complex)
-        for row, operations in enumerate(_bound(map(_step, short.gates), short.angles(angles))):
-            simulation = StateVectorSimulation(width, shots=0, batch_size=1)
-            simulation.evolve(operations)
-            states[row] = simulation.state_vector
-        return states
+        return self._evolved(template, angles, np.ravel)
 
     def noisy_probabilities(
         self, template: Template, angles: np.ndarray, qubits: Sequence[int]
     ) -> np.ndarray:
-        diagonals = [matrix.diagonal().real.copy() for matrix in self._evolved(template, angles)]
-        return marginal(np.array(diagonals), qubits)
-
-    def densities(self, template: Template, angles: np.ndarray) -> np.ndarray:
-        return _real_forms(self._evolved(template, angles), template.num_qubits, len(angles))
-
-    def effects(self, template: Template, angles: np.ndarray, values: np.ndarray) -> np.ndarray:
-        return _real_forms(
-            self._evolved(template, angles, values), template.num_qubits, len(angles)
+        stride = 2**template.num_qubits + 1
+        return marginal(
+            self._evolved(template, angles, lambda rho: rho.ravel()[::stride].real), qubits
         )
 
+    def densities(self, template: Template, angles: np.ndarray) -> np.ndarray:
+        return self._evolved(template, angles, real_form)
+
+    def effects(self, template: Template, angles: np.ndarray, values: np.ndarray) -> np.ndarray:
+        return self._evolved(template, angles, real_form, values)
+
     def _evolved(
-        self, template: Template, angles: np.ndarray, values: np.ndarray | None = None
-    ) -> Iterator[np.ndarray]:
-        """Each row's noisy state, or the observable diag(`values`) carried backwards."""
-        assert self.noise
-        backwards, steps = values is not None, []
-        for gate, rates in zip(template.gates, self.noise.channels(template), strict=True):
-            steps.append(_step(gate.inverse() if backwards else gate))
-            steps += [_Channel(channel, backwards) for channel in _channels(gate.qubits, *rates)]
-        for operations in _bound(steps[::-1] if backwards else steps, angles):
-            simulation = _Evolution(template.num_qubits, values)
-            simulation.evolve(operations)
-            yield simulation.density_matrix
+        self,
+        template: Template,
+        angles: np.ndarray,
+        read: Callable[[np.ndarray], np.ndarray],
+        values: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """`read` of each row's state, or of the observable diag(`values`) carried backwards.
+
+        As in `braket_dm`, a density matrix is a state of twice as many qubits.
+        """
+        numba.set_num_threads(min(library_threads(), _MOST_THREADS))
+        circuit = fused(template, _BRAKET, self.noise, values is not None)
+        shifts = (0, template.num_qubits) if self.noise else (0,)
+        wires = [tuple(q + shift for shift in shifts for q in part.qubits) for part in circuit]
+        bits, saved = template.num_qubits * len(shifts), np.empty(0)
+        start = np.eye(1, 2**bits, dtype=complex) if values is None else np.diag(values + 0j)
+        for row, matrices in enumerate(row_matrices(circuit, angles)):
+            operations = list(map(_Operation, wires, matrices))
+            found = read(apply_operations(start.reshape([2] * bits), bits, operations))
+            if not row:
+                saved = np.empty((len(angles), found.size), found.dtype)
+            saved[row] = found
+        return saved
 
 
-class _Evolution(DensityMatrixSimulation):
-    """Braket's engine, which is linear in its matrix, started from any diagonal one."""
+class _Operation(NamedTuple):
+    """All that the engine reads of a gate."""
 
-    def __init__(self, width: int, diagonal: np.ndarray | None) -> None:
-        super().__init__(width, shots=0)
-        if diagonal is not None:
-            self._density_matrix = np.diag(diagonal).astype(complex)
-
-
-class _Channel(KrausOperation):
-    """One of Braket's channels, or its adjoint, with the matrices worked out once for all rows."""
-
-    targets: tuple[int, ...] = ()
-    matrices: Sequence[np.ndarray] = ()
-
-    def __init__(self, channel: KrausOperation, adjoint: bool) -> None:
-        self.targets = channel.targets
-        self.matrices = [matrix.conj().T if adjoint else matrix for matrix in channel.matrices]
+    targets: tuple[int, ...]
+    matrix: np.ndarray
+    control_state: tuple[int, ...] = ()
+    gate_type: str | None = None
 
 
-def _real_forms(matrices: Iterable[np.ndarray], width: int, rows: int) -> np.ndarray:
-    return np.fromiter(map(real_form, matrices), np.dtype((float, 4**width)), rows)
+@lru_cache(maxsize=1024)
+def _matrix(name: str, angle: float) -> np.ndarray:
+    return BRAKET_GATES[braket_name(Gate(name, ()))]((), *[angle] * (name in ROTATIONS)).matrix
 
 
-def _bound(steps: Iterable[Step], angles: np.ndarray) -> Iterator[list]:
-    """Each row's operations."""
-    numba.set_num_threads(min(library_threads(), _MOST_THREADS))
-    steps = list(steps)
-    for row in angles.tolist():
-        yield [step(row) if callable(step) else step for step in steps]
-
-
-def _step(gate: Gate) -> Step:
-    """An operation, or where it depends on the row, a function that makes it."""
-    if gate.name == "u":
-        return lambda row: U(gate.qubits, *row[gate.slot : gate.slot + 3])
-    make = partial(BRAKET_GATES[braket_name(gate)], gate.qubits)
-    if gate.slot >= 0:
-        return lambda row: make(gate.sign * row[gate.slot])
-    return make(gate.angle) if gate.name in ROTATIONS else make()
-
-
-def _channels(
-    qubits: tuple[int, ...], depolarising: float, *dampings: float
-) -> Iterator[KrausOperation]:
+@lru_cache(maxsize=1024)
+def _channel(width: int, depolarising: float, *dampings: float) -> np.ndarray:
+    """A row of `NoiseModel.channels` as one superoperator, composed from Braket's own channels."""
     # Braket's rate is the chance of a Pauli error other than the identity: 3 of 4, or 15 of 16.
-    if depolarising and len(qubits) == 1:
-        yield noise_operations.Depolarizing(qubits, depolarising * 3 / 4)
-    elif depolarising:
-        yield noise_operations.TwoQubitDepolarizing(qubits, depolarising * 15 / 16)
-    for qubit, decay, dephasing in zip(qubits, dampings[::2], dampings[1::2], strict=False):
-        if decay:
-            yield noise_operations.AmplitudeDamping([qubit], decay)
-        if dephasing:
-            yield noise_operations.PhaseDamping([qubit], dephasing)
+    kind = noise_operations.Depolarizing if width == 1 else noise_operations.TwoQubitDepolarizing
+    steps = [kind(range(width), depolarising * (1 - 4.0**-width)).matrices]
+    for qubit in range(width):
+        left, right = np.eye(2**qubit), np.eye(2 ** (width - 1 - qubit))
+        for damping in (
+            noise_operations.AmplitudeDamping([qubit], dampings[2 * qubit]),
+            noise_operations.PhaseDamping([qubit], dampings[2 * qubit + 1]),
+        ):
+            steps.append([np.kron(np.kron(left, kraus), right) for kraus in damping.matrices])
+    return reduce(np.matmul, [sum(np.kron(k, k.conj()) for k in step) for step in steps[::-1]])
+
+
+_BRAKET = Library(_matrix, _channel, dense_qubits=4, diagonal_qubits=0)

@@ -10,7 +10,7 @@ class BraketLocal(SimulatorSpec):
     """Amazon Braket's local simulator. It needs no account and contacts nothing."""
 
     copies = 6
-    gate_seconds = 1.5e-5
+    gate_seconds = 5e-6
 
     kind: Literal["braket_local"] = "braket_local"
 
