@@ -37,8 +37,9 @@ def measure() -> Iterator[Row]:
         for output in Path(command.folder).glob("results/*/*.*"):
             output.unlink()
         overhead = command("run", "datasets", "circuits", "fit", "baselines", "--cores", "1")
-        note = "With every finished run kept; without `costs` and `report`. The target is 20%."
-        yield Row("Its overhead on 1 core", overhead, target=0.2 * one_core, note=note)
+        overhead += sum(command(module=f"qmlbench.study.stages.{s}") for s in ("costs", "report"))
+        note = "Every job again with its finished runs kept, and the last two stages' imports"
+        yield Row("Its overhead on 1 core, at most 20%", overhead, target=0.2 * one_core, note=note)
 
     with _folder(_wide_study()) as command:
         seconds = command("run", "--dry-run")

@@ -17,6 +17,7 @@ from qmlbench.core.errors import RunStopped, UserError
 from qmlbench.study.layout import MAIN_TABLES, STATE, failure_note
 from qmlbench.study.plan import Job, plan_for
 from qmlbench.study.reading import overlay, read_study_file
+from qmlbench.study.stages.forking import start_host
 
 STUDY_VARIABLE = "QMLBENCH_STUDY"  # how `qmlbench run` names the study, also to cluster jobs
 STAGE_RULES = {
@@ -68,18 +69,22 @@ class Workflow:
 
     def start(self) -> None:
         """Called before the first job of a real run."""
+        starting = self._about_to_run()
         with _refusals():
             if not self._lock.is_locked:
                 raise RunStopped("another run is using this folder. Wait for it, or stop it.")
-            if any(job.paid for job, _ in self._about_to_run()):
+            if any(job.paid for job, _ in starting):
                 from qmlbench.study.spending import accounts
 
                 for account in accounts(self.plan):
                     if refusal := account.refusal():
                         raise RunStopped(refusal)
-        for job, forced in self._about_to_run():
+        for job, forced in starting:
             for folder in job.pieces if forced else ():
                 shutil.rmtree(folder, ignore_errors=True)
+        if self._snakemake.local_exec and sum(bool(job.model) for job, _ in starting) > 1:
+            with suppress(OSError):  # without a socket, each job imports for itself
+                start_host(self.plan.path)
 
     def finish(self) -> None:
         """Print the verdicts, and exit with status 3 if a model failed."""

@@ -20,6 +20,15 @@ class Flaky(GaussianNB):
         return super().fit(X, y)
 """
 
+DOOMED = """
+import os
+from sklearn.dummy import DummyClassifier
+
+class Doomed(DummyClassifier):
+    def fit(self, X, y):
+        os.kill(os.getpid(), 9)
+"""
+
 
 def wait_for(process, text):
     for line in process.stdout:
@@ -45,12 +54,20 @@ def test_a_failing_model_is_shown_and_never_cached(finished):
     assert set(finished.table("scores").status) == {"ok"}
 
 
+def test_a_job_that_is_killed_takes_no_other_with_it(tmp_path):
+    (tmp_path / "doomed.py").write_text(DOOMED)
+    models = {"doomed": {"kind": "sklearn", "estimator": "doomed.py:Doomed"}, "knn": "knn"}
+    folder = Folder(tmp_path, small_study(models=models))
+    assert "ended abruptly" in folder.call("run", "--cores", 1, status=1)
+    assert [path.name[:3] for path in tmp_path.glob("results/baselines/*.zip")] == ["knn"]
+
+
 def test_twenty_kills_and_an_interrupt(undisturbed, tmp_path):
     folder, rng = Folder(tmp_path, small_study()), random.Random(0)
     kept = {}
     for point in range(21):
         process = folder.start("run", "costs", "--cores", 2)
-        if point % 4 == 3:  # while a piece or a table is being written
+        if point % 4:  # while a piece or a table is being written
             files = len(list(tmp_path.rglob("*.npz"))) + len(list(tmp_path.rglob("*.parquet")))
             while process.poll() is None and files == sum(
                 len(list(tmp_path.rglob(pattern))) for pattern in ("*.npz", "*.parquet")

@@ -187,8 +187,9 @@ def unpack(builder: Any, vector: Any) -> tuple:
 def total(builder: Any, vector: Any) -> Any:
     """The sum of the lanes."""
     while half := vector.type.count // 2:
-        halves = (list(range(start, start + half)) for start in (0, half))
-        vector = builder.fadd(*(_shuffle(builder, vector, vector, picks) for picks in halves))
+        low = _shuffle(builder, vector, vector, list(range(half)))
+        high = _shuffle(builder, vector, vector, list(range(half, 2 * half)))
+        vector = builder.fadd(low, high)
     return builder.extract_element(vector, _INT(0))
 
 
