@@ -1,6 +1,9 @@
 """Subcommands. Each has `add_arguments(parser)` and `main(args)`, which returns the exit status."""
 
+import re
 from pathlib import Path
+
+from qmlbench.core.errors import InputError, suggest
 
 STUDY_FILE = Path("study.yaml")
 STUDY_HELP = (
@@ -21,4 +24,8 @@ def shipped_studies() -> dict[str, Path]:
 def find_study(given: str | None) -> Path:
     if given is None:
         return STUDY_FILE if STUDY_FILE.exists() else shipped_studies()["config"]
-    return Path(given) if Path(given).is_file() else shipped_studies().get(given, Path(given))
+    if Path(given).is_file() or not re.fullmatch(r"[\w-]+", given):
+        return Path(given)
+    if given not in (shipped := shipped_studies()):
+        raise InputError(f"{given!r} is no file and no shipped study. {suggest(given, shipped)}")
+    return shipped[given]

@@ -14,6 +14,20 @@ from qmlbench.datasets import DATASETS, Data
 MOST_QUBITS = 6
 MOST_TRAIN_ROWS = 256  # so that the study finishes in minutes
 
+_MANY: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "NAME"}
+TABLE_SETTINGS: dict[str, dict[str, Any]] = {
+    "task": {"choices": ["classification", "regression"], "help": "What is learned."},
+    "encoding": {"help": "The text encoding, such as shift_jis."},
+    "decimal": {"choices": [".", ","], "help": "The decimal mark."},
+    "separator": {"help": "The character between fields."},
+    "sheet": {"help": "The worksheet."},
+    "header": {"action": argparse.BooleanOptionalAction, "help": "Whether a row names columns."},
+    "missing": _MANY | {"metavar": "VALUE", "help": "More values that mean missing."},
+    "drop": _MANY | {"help": "Columns to leave out."},
+    "keep": _MANY | {"help": "Columns to use that would be left out."},
+    "categorical": _MANY | {"help": "Columns of numbers to read as categories."},
+}
+
 STUDY = Template("""\
 # A qmlbench study. `qmlbench plan` shows what it would run, and `qmlbench run` runs it.
 name: $name
@@ -57,9 +71,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--data", type=Path, help="Your table: CSV, TSV, xlsx, Parquet or NumPy.")
     parser.add_argument("--label", help="The column to predict, by name or position (-1 is last).")
-    parser.add_argument("--task", choices=["classification", "regression"], help="If in doubt.")
-    parser.add_argument("--encoding", help="The table's text encoding, such as shift_jis.")
-    parser.add_argument("--decimal", choices=[".", ","], help="Its decimal mark, if ambiguous.")
+    settings = parser.add_argument_group("settings of the table, for when a message asks for one")
+    for name, how in TABLE_SETTINGS.items():
+        settings.add_argument(f"--{name}", **how)
 
 
 def main(args: argparse.Namespace) -> int:
@@ -69,10 +83,14 @@ def main(args: argparse.Namespace) -> int:
         raise InputError("--data and --label go together: the table, and the column to predict.")
     entry: dict[str, Any] = {"kind": "two_curves", "features": 4}
     if args.data:
-        options = {key: getattr(args, key) for key in ("label", "task", "encoding", "decimal")}
+        options = {key: getattr(args, key) for key in ("label", *TABLE_SETTINGS)}
         entry = {"kind": "file", "path": str(args.data)}
         entry |= {key: value for key, value in options.items() if value is not None}
-    data = DATASETS.parse(entry).load(0, MOST_TRAIN_ROWS)
+    try:
+        data = DATASETS.parse(entry).load(0, MOST_TRAIN_ROWS)
+    except InputError as error:
+        flags = [f"--{name}" for name in TABLE_SETTINGS if f"`{name}" in str(error)]
+        raise InputError(f"{error} (With init: {', '.join(flags)}.)" if flags else error) from None
     if args.data:
         print(f"Read {data.rows:,} rows with {data.features} features, for {data.task}.")
         print(*data.notes, sep="\n")
@@ -87,6 +105,7 @@ def main(args: argparse.Namespace) -> int:
         dataset=f"{name}: {{{settings}}}",
         qubits=min(data.features, MOST_QUBITS),
     )
+    args.study.parent.mkdir(parents=True, exist_ok=True)
     args.study.write_text(text, "utf-8")
     named = "" if args.study == STUDY_FILE else f" {args.study}"
     print(f"Wrote {args.study}. Next: qmlbench run{named}")

@@ -3,6 +3,7 @@
 from typing import Any
 
 from qmlbench.analysis.prices import price
+from qmlbench.backends.braket_aws.terms import up_to_a_cent
 from qmlbench.core.budgets import BudgetOverrides
 from qmlbench.datasets import split
 from qmlbench.study.contender import Contender, Subject
@@ -52,6 +53,7 @@ def describe_forecast(contender: Contender, exact: Forecast, sampled: Forecast) 
     total = exact + sampled
     if contender.paid:  # real money follows the backend's prices, whatever `pricing` says
         tasks, usd, is_bound = contender.paid.quote(sampled.ledger)
+        usd = up_to_a_cent(usd)
     else:
         cost = price(sampled.ledger, contender.settings.pricing, mode="hardware")
         tasks, usd, is_bound = cost["tasks"], cost["qpu_usd"], True

@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from math import ceil
 
 from qmlbench.backends.braket_aws.spec import BraketAws
 from qmlbench.backends.braket_aws.store import OPEN
+from qmlbench.backends.braket_aws.terms import up_to_a_cent
 from qmlbench.core.errors import NotMeasured
 from qmlbench.core.ledger import Meter
 from qmlbench.study.contender import Contender, Subject
@@ -24,7 +24,7 @@ class Account:
 
     @property
     def to_buy(self) -> float:
-        return _up_to_a_cent(self.needed)
+        return up_to_a_cent(self.needed)
 
     @property
     def ceiling(self) -> float:
@@ -34,7 +34,7 @@ class Account:
         most = self.needed + retries * (self.needed + queued)
         if cap is not None and not self.refusal():
             most = min(most, max(cap - self.spent, 0.0))
-        return _up_to_a_cent(most)
+        return up_to_a_cent(most)
 
     def refusal(self) -> str | None:
         """Why the study may not start, if it may not."""
@@ -72,14 +72,9 @@ def accounts(plan: Plan) -> list[Account]:
         backend = study.paid_backends[name]
         needed = round(sum(by_model.values()), 12)
         needed += backend.quote(backend.overhead()).usd if needed else 0
-        shares = {model: _up_to_a_cent(usd) for model, usd in by_model.items()}
+        shares = {model: up_to_a_cent(usd) for model, usd in by_model.items()}
         found.append(Account(backend, backend.spent_usd(), needed, shares))
     return found
-
-
-def _up_to_a_cent(usd: float) -> float:
-    """So that a printed bound is enough as a cap."""
-    return ceil(round(100 * usd, 6)) / 100
 
 
 def _to_buy(contender: Contender, subject: Subject) -> float:

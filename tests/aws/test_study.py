@@ -39,11 +39,11 @@ def test_a_study_from_plan_to_offline_rerun(aws, tmp_path):
     assert "passes max_spend_usd" in folder.call("run", status=2)
     assert not aws.calls
 
-    # Killed while a kernel matrix waits in the queue, under a cap with nothing to spare.
+    # Killed once both replicates' matrices wait in the queue, under a cap with nothing to spare.
     folder.write(study := shipped_study(max_spend_usd=bound))
     running = folder.start("run", "--cores", 2)
     try:
-        while len(aws.tasks) < 2 or not list(aws.tasks.values())[-1].polls:
+        while len(aws.tasks) < 3 or not list(aws.tasks.values())[-1].polls:
             assert running.poll() is None, running.stdout.read()
             aws.drain(first=1)  # the bit-order check
             time.sleep(0.05)

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from math import ceil
 from typing import Any, NamedTuple
 
 from qmlbench.analysis.prices import DevicePrice
@@ -87,6 +88,11 @@ def read_terms(device: dict[str, Any], listed: DevicePrice) -> Terms:
         capabilities,
         digest(capabilities)[:16],
     )
+
+
+def up_to_a_cent(usd: float) -> float:
+    """So that a printed bound is one, and is enough as a cap."""
+    return ceil(round(100 * usd, 6)) / 100
 
 
 def dollars(usd: float) -> str:

@@ -61,7 +61,7 @@ def read_label(column: Values, task: str | None) -> Label:
             raise InputError(
                 f"the label {name!r} holds {len(levels):,} different numbers. Set "
                 "`task: regression` to predict an amount, or `task: classification` if each "
-                "number is a class. `qmlbench init` takes it as --task."
+                "number is a class."
             )
     if mostly_unique:
         raise InputError(
