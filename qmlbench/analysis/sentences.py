@@ -2,47 +2,61 @@
 
 from collections.abc import Iterator, Mapping
 from math import isfinite
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from qmlbench.analysis.claims import answer, crossover_clause, verdict_label
+from qmlbench.analysis.claims import answer, crossover_clause
 from qmlbench.analysis.tables import as_frame
 from qmlbench.analysis.verdicts import CLAIMS, QUANTUM_WINS
-from qmlbench.analysis.wording import amount, counted, error, money, number
-
-__all__ = ["headlines", "verdict_label"]
+from qmlbench.analysis.wording import amount, counted, data_unit, error, money, number
 
 _CONTROLS = {
     "positive": "Positive control, built to favour the quantum model. ",
     "negative": "Negative control, with shuffled labels. ",
 }
-_ROW_TASKS = ("classification", "regression", "generative")  # the others learn from states
 _COARSE = 0.15  # a needed gain above this is worth a warning
 # The quantum model that a sentence speaks of is the first by this order, then by its cost.
 _MERIT = ("quantum_cheaper", "only_quantum_reached", "equivalent")
 
 
+class Answer(NamedTuple):
+    """What is said of one dataset."""
+
+    opening: str
+    remarks: list[str]  # the sentences that qualify it
+    cited: list[Any]  # the rows of the verdicts table that the opening speaks of
+    control: str = ""
+
+    def sentences(self) -> list[str]:
+        return [_CONTROLS.get(self.control, "") + self.opening, *self.remarks]
+
+
 def headlines(tables: Mapping[str, pd.DataFrame]) -> dict[str, list[str]]:
     """For each dataset, a sentence that answers the question, then those that qualify it."""
+    return {dataset: found.sentences() for dataset, found in answers(tables).items()}
+
+
+def answers(tables: Mapping[str, pd.DataFrame]) -> dict[str, Answer]:
     about = tables["datasets"][["dataset", "task", "control", "constant_error"]]
     findings = tables["findings"].merge(about)
-    findings["labels"] = ["labels" if task in _ROW_TASKS else "copies" for task in findings.task]
+    findings["labels"] = findings.task.map(data_unit)
     models = as_frame("models", tables.get("models"))
-    sentences = {}
+    found = {}
     for finding in findings.itertuples():
-        name = finding.dataset
-        matched, verdicts = (tables[t][tables[t].dataset == name] for t in ("matched", "verdicts"))
-        rest: list[str] = []
+        matched, verdicts, scores = (
+            tables[name][tables[name].dataset == finding.dataset]
+            for name in ("matched", "verdicts", "scores")
+        )
         if pd.isna(finding.target):
-            first = _nothing_learned(finding)
+            said = Answer(_nothing_learned(finding), [], [])
         elif verdicts.headline.any():
-            first, *rest = _contest(finding, verdicts, models)
+            said = _contest(finding, verdicts, models)
         else:
-            first = _one_side(finding, matched[matched.headline])
-        sentences[name] = [_CONTROLS.get(finding.control, "") + first, *rest, *_cautions(finding)]
-        sentences[name] += _failed_trials(tables["scores"][tables["scores"].dataset == name])
-    return sentences
+            said = Answer(_one_side(finding, matched[matched.headline]), [], [])
+        remarks = [*said.remarks, *_cautions(finding), *_failed_trials(scores)]
+        found[finding.dataset] = said._replace(remarks=remarks, control=finding.control)
+    return found
 
 
 def _nothing_learned(finding: Any) -> str:
@@ -71,7 +85,7 @@ def _one_side(finding: Any, matched: pd.DataFrame) -> str:
     return f"{start} the cheapest is {row.model}, at {'most ' * (row.status == 'at_most')}{cost}."
 
 
-def _contest(finding: Any, verdicts: pd.DataFrame, models: pd.DataFrame) -> Iterator[str]:
+def _contest(finding: Any, verdicts: pd.DataFrame, models: pd.DataFrame) -> Answer:
     noisy = set(models.query("noisy == True").model)
     # A twin without entanglement is an ablation, so it does not speak for the quantum side.
     twin_of = verdicts.model.map(models.set_index("model").twin_of)
@@ -87,18 +101,31 @@ def _contest(finding: Any, verdicts: pd.DataFrame, models: pd.DataFrame) -> Iter
     lead, *others = [row for row in (*order, simulated) if row is not None][:2]
 
     clause = answer(lead, finding, opening=True, noiseless=lead.model not in noisy)
-    first = f"{clause}{crossover_clause(lead) if lead is dollars else ''}."
-    rest = _at_a_looser_target(lead, verdicts, finding)
-    if lead.verdict == "neither_reached" and rest:  # alone, the first would say nothing of cost
-        first += f" {rest.pop()}"
+    opening, cited = f"{clause}{crossover_clause(lead) if lead is dollars else ''}.", [lead]
+    remarks = []
+    if (looser := _decided_at_a_looser_target(lead, verdicts)) is not None:
+        clause = answer(looser, finding, noiseless=looser.model not in noisy)
+        remarks.append(
+            f"At the looser error {error(looser.target)} (not corrected for multiple "
+            f"comparisons), {clause[0].lower()}{clause[1:]}."
+        )
+        if lead.verdict == "neither_reached":  # alone, the opening would say nothing of cost
+            opening += f" {remarks.pop()}"
+            cited.append(looser)
     for row in others:
+        sentence = f"{answer(row, finding, noiseless=row.model not in noisy)}."
         if row is labels and row.verdict in QUANTUM_WINS:
-            first += f" {answer(row, finding)}."
+            opening += f" {sentence}"
+            cited.append(row)
         elif row.status != "not_reached" or row.verdict == "classical_cheaper" != lead.verdict:
-            rest.append(f"{answer(row, finding)}.")
-    yield from (first, *rest)
-    yield from _twins_that_win_too([lead, *others], twins)
+            remarks.append(sentence)
+    remarks += [*_twins_that_win_too([lead, *others], twins), *_accuracy(lead)]
+    if dollars is not None:
+        remarks += _prices(dollars, dollars.model in noisy)
+    return Answer(opening, remarks, cited)
 
+
+def _accuracy(lead: Any) -> Iterator[str]:
     side = "above" if lead.error_difference > 0 else "below"
     gap = f"{error(abs(lead.error_difference))} {side}" if lead.error_difference else "equal to"
     yield (
@@ -108,8 +135,6 @@ def _contest(finding: Any, verdicts: pd.DataFrame, models: pd.DataFrame) -> Iter
     )
     if isinstance(lead.reason, str) and not lead.reason.startswith("Its best error"):
         yield f"Why {lead.model} does not win: {lead.reason[0].lower()}{lead.reason[1:]}"
-    if dollars is not None:
-        yield from _prices(dollars, dollars.model in noisy)
 
 
 def _leader(rows: pd.DataFrame) -> Any:
@@ -123,18 +148,14 @@ def _leader(rows: pd.DataFrame) -> Any:
     return min(rows.itertuples(), key=rank, default=None)
 
 
-def _at_a_looser_target(lead: Any, verdicts: pd.DataFrame, finding: Any) -> list[str]:
-    """Where the headline is undecided, the nearest looser target that is decided, if any."""
+def _decided_at_a_looser_target(lead: Any, verdicts: pd.DataFrame) -> Any:
+    """Where the headline is undecided, the leader at the nearest decided looser target, or None."""
+    if lead.verdict in (*CLAIMS, "equivalent"):
+        return None
     alike = (verdicts.currency == lead.currency) & (verdicts["mode"] == lead.mode)
     looser = verdicts[alike & (verdicts.target > lead.target)].groupby("target")
-    for row in (_leader(rows) for _, rows in looser if lead.verdict not in (*CLAIMS, "equivalent")):
-        if row.verdict in CLAIMS:
-            clause = answer(row, finding)
-            return [
-                f"At the looser error {error(row.target)} (not corrected for multiple "
-                f"comparisons), {clause[0].lower()}{clause[1:]}."
-            ]
-    return []
+    leaders = (_leader(rows) for _, rows in looser)
+    return next((row for row in leaders if row.verdict in CLAIMS), None)
 
 
 def _twins_that_win_too(rows: list[Any], twins: pd.DataFrame) -> Iterator[str]:

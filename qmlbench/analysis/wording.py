@@ -4,6 +4,8 @@ import math
 
 _SCALES = ((1e12, "trillion"), (1e9, "billion"), (1e6, "million"))
 _UNITS = {"seconds": "s"}
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_DATA_UNITS = {"classification": "rows", "regression": "rows", "generative": "samples"}
 
 
 def number(value: float, digits: int = 2) -> str:
@@ -19,10 +21,19 @@ def number(value: float, digits: int = 2) -> str:
     return f"{value:,.{9 + digits}f}".rstrip("0").rstrip(".") if abs(value) < 1 else f"{value:,g}"
 
 
+def scientific(value: float, digits: int = 2) -> str:
+    """1.9×10⁻⁷, or 10⁵."""
+    mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
+    power = f"10{str(int(exponent)).translate(_SUPERSCRIPTS)}"
+    return power if float(mantissa) == 1 else f"{float(mantissa):g}×{power}"
+
+
 def money(usd: float) -> str:
-    """$0.000012, $0.30, $7.25, $7,190 or $3.1 million."""
+    """$1.9×10⁻⁷, $0.00012, $0.30, $7.25, $7,190 or $3.1 million."""
     if not math.isfinite(usd):
         return number(usd)
+    if 0 < usd < 1e-4:  # too many zeros to count
+        return f"${scientific(usd)}"
     return f"${usd:.2f}" if 0.095 <= usd < 99.995 else f"${number(usd, 3 if usd > 1 else 2)}"
 
 
@@ -35,7 +46,13 @@ def amount(value: float, currency: str) -> str:
 
 def error(value: float) -> str:
     """Three decimals, or two digits for the small values of MMD²."""
-    return f"{value:.3f}" if value == 0 or abs(value) >= 0.001 else number(value)
+    text = f"{value:.3f}" if value == 0 or abs(value) >= 0.001 else number(value)
+    return text.replace("-", "−")
+
+
+def data_unit(task: str) -> str:
+    """What the currency `labels` counts. The tasks not listed learn from copies of a state."""
+    return _DATA_UNITS.get(task, "copies")
 
 
 def counted(count: float, noun: str) -> str:

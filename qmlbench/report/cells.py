@@ -3,19 +3,31 @@
 from math import isfinite, isnan
 from typing import Any
 
-from qmlbench.analysis.wording import error, money, number
+from qmlbench.analysis.wording import error, money, number, scientific
 
 BLANK = "–"
 _STATUS_SIGNS = {"reached": "", "at_most": "≤ ", "not_reached": "> "}
 _RATIO_SIGNS = {"estimate": "", "at_least": "≥ ", "at_most": "≤ "}
 
 
-def amount(value: float, currency: str) -> str:
-    return money(value) if currency == "usd" else number(value, 3 if value >= 10 else 2)
+def amount(value: float, currency: str = "") -> str:
+    """With no currency it is a ratio, which gets a third digit where it might read as 1."""
+    if currency == "usd":
+        return money(value)
+    precise = value >= 10 if currency else 0.9 < value < 1.1
+    return number(value, 3 if precise else 2)
+
+
+def model(row: Any) -> str:
+    return row.model + " (exact)" * (row.mode == "simulation")
+
+
+def dagger(row: Any) -> str:
+    return "†" * (row.basis == "modelled")
 
 
 def cost(row: Any) -> str:
-    return f"{_STATUS_SIGNS[row.status]}{amount(row.cost, row.currency)}"
+    return f"{_STATUS_SIGNS[row.status]}{amount(row.cost, row.currency)}{dagger(row)}"
 
 
 def interval(low: float, high: float, currency: str = "") -> str:
@@ -23,14 +35,14 @@ def interval(low: float, high: float, currency: str = "") -> str:
     start, end = amount(low, currency), amount(high, currency)
     if low > 0:
         return f"{start} to {end}" if isfinite(high) else f"{start} or more"
-    return f"up to {end}" if isfinite(high) else "open"
+    return f"up to {end}" if isfinite(high) else "unbounded"
 
 
 def ratio(row: Any) -> str:
     """Empty where two bounds say nothing about it."""
     if row.ratio_is not in _RATIO_SIGNS or not isfinite(row.ratio):
         return ""
-    return f"{_RATIO_SIGNS[row.ratio_is]}{number(row.ratio)}×"
+    return f"{_RATIO_SIGNS[row.ratio_is]}{amount(row.ratio)}×"
 
 
 def crossover(row: Any) -> str:
@@ -40,13 +52,13 @@ def crossover(row: Any) -> str:
 
 
 def rate(value: float) -> str:
-    return BLANK if isnan(value) else error(value).replace("-", "−")
+    return BLANK if isnan(value) else error(value)
 
 
 def figure(value: float) -> str:
     if isnan(value):
         return BLANK
-    return (f"{value:.1e}" if 0 < abs(value) < 1e-4 else number(value, 3)).replace("-", "−")
+    return (scientific(value) if 0 < abs(value) < 1e-4 else number(value, 3)).replace("-", "−")
 
 
 def budget(train_size: float, shots: float) -> str:

@@ -28,6 +28,9 @@ _LATEX = {
     "†": r"$^\dagger$",
     "∞": r"$\infty$",
     "–": "--",
+    "−": "$-$",
+    "⁻": r"\textsuperscript{$-$}",
+    **{sign: rf"\textsuperscript{{{digit}}}" for digit, sign in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")},
 }
 
 
@@ -80,8 +83,7 @@ def as_latex(table: pd.DataFrame) -> bytes:
 
 
 def _latex_row(row: Any) -> list[str]:
-    model = row.model + " (exact)" * (row.mode == "simulation")
-    cost = cells.cost(row) + "†" * (row.basis == "modelled")
+    model, cost = cells.model(row), cells.cost(row)
     if pd.isna(row.verdict):
         return [model, cost, "", "", ""]
     within = cells.interval(row.ratio_low, row.ratio_high)

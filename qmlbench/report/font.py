@@ -22,7 +22,7 @@ def register() -> None:
     options = subset.Options(legacy_kern=True, hinting=False, notdef_outline=True)
     options.drop_tables += ["FFTM", "GDEF", "GPOS", "GSUB", "MATH"]
     subsetter = subset.Subsetter(options)
-    subsetter.populate(unicodes=range(32, 256), text="⁻⁰⁴⁵⁶⁷⁸⁹−≤≥…∞")
+    subsetter.populate(unicodes=range(32, 256), text="⁻⁰⁴⁵⁶⁷⁸⁹−≤≥…∞†")
     file = NamedTemporaryFile(suffix=".ttf")  # noqa: SIM115
     atexit.register(file.close)
     whole = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")

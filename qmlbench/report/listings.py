@@ -82,7 +82,7 @@ def costs(results: Results) -> Iterator[Listing]:
 def _cost_row(row: Any, *, brief: bool = False) -> dict[str, Any]:
     found = {
         "Model": Who(row.model, row.mode),
-        "Cost": cells.cost(row) + "†" * (row.basis == "modelled"),
+        "Cost": cells.cost(row),
         "95% interval": cells.interval(row.low, row.high, row.currency),
     }
     if not brief and not np.isnan(row.passing_cost):
@@ -96,7 +96,7 @@ def _cost_row(row: Any, *, brief: bool = False) -> dict[str, Any]:
         if row.currency != "labels" and not brief:
             found["Predictions to pay off"] = cells.crossover(row)
         if row.break_even > 1 and row.status != "not_reached" and not brief:
-            found["QPU price cut needed"] = f"{cells.amount(row.break_even, '')}×"
+            found["QPU price cut needed"] = f"{cells.amount(row.break_even)}×"
     return found
 
 

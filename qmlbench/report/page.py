@@ -1,7 +1,7 @@
 """Assembles the report: which figures and tables stand where, and the files that hold them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -12,18 +12,18 @@ import yaml
 from matplotlib.markers import MarkerStyle
 from matplotlib.transforms import Affine2D
 
-from qmlbench.analysis.sentences import headlines
+from qmlbench.analysis.sentences import answers
 from qmlbench.core.files import write_atomically
 from qmlbench.core.names import path_name
 from qmlbench.core.parallel import spread
-from qmlbench.report import exports, font, listings
+from qmlbench.report import exports, font, listings, overview
 from qmlbench.report.canvas import Chart, render
 from qmlbench.report.charts import cost, diagnostics, learning, measurements, scaling
 from qmlbench.report.listings import Listing
 from qmlbench.report.methods import dataset_summary, methods
 from qmlbench.report.results import Results
-from qmlbench.report.style import SHARED, VERDICT_COLOURS, Symbol
-from qmlbench.report.verdict_grid import verdict_grids
+from qmlbench.report.style import SHARED, VERDICT_COLOURS, Symbol, shorten
+from qmlbench.report.verdict_grid import marks_key, verdict_grids
 
 DATASET_CHARTS = (
     cost.error_against_cost,
@@ -63,14 +63,11 @@ class Figure:
 
 @dataclass
 class Section:
-    """The part of the page on one dataset, or on a family of them."""
+    """The part of the page on a family of datasets."""
 
     name: str
+    anchor: str
     figures: list[Figure]
-    about: Any = None  # the dataset's row
-    summary: str = ""
-    failed: int = 0  # runs
-    listings: list[Listing] = field(default_factory=list)
 
     def key(self) -> list[Symbol]:
         """The models and the shared symbols that its figures use."""
@@ -79,21 +76,33 @@ class Section:
         return [*models, *(symbol for symbol in SHARED if symbol in used)]
 
 
+@dataclass
+class DatasetSection(Section):
+    about: Any  # the dataset's row
+    summary: str
+    line: overview.Line
+    sentences: list[str]
+    failed_runs: int
+    listings: list[Listing]
+
+
 def write_page(folder: Path, workers: int) -> Path:
     font.register()
     results = Results.read(folder / "tables")
-    grids = [Figure(grid.name, grid) for grid in verdict_grids(results)]
+    grids = list(verdict_grids(results))
+    grid_figures = [Figure(grid.name, grid) for grid in grids]
     families, datasets = list(_families(results)), list(_datasets(results))
-    figures = [*grids, *(figure for section in families + datasets for figure in section.figures)]
-    _draw(figures, folder / "figures", workers)
+    figures = [figure for section in (*families, *datasets) for figure in section.figures]
+    _draw(grid_figures + figures, folder / "figures", workers)
 
     table = exports.main_table(results)
     _write(folder / "tables" / "main.csv", exports.as_csv(table))
     _write(folder / "tables" / "main.tex", exports.as_latex(table))
     page = _template().render(
         results=results,
-        sentences=headlines(results.tables),
-        grids=grids,
+        summary=overview.summary([section.line for section in datasets]),
+        marks=marks_key(grids),
+        grids=grid_figures,
         families=families,
         datasets=datasets,
         spending=list(listings.spending(results)),
@@ -107,20 +116,28 @@ def write_page(folder: Path, workers: int) -> Path:
     return folder / "index.html"
 
 
-def _datasets(results: Results) -> Iterator[Section]:
-    for name in results["findings"].dataset:
+def _datasets(results: Results) -> Iterator[DatasetSection]:
+    for place, (name, answer) in enumerate(answers(results.tables).items(), 1):
         part = results.on([name])
-        tables = [listing for build in DATASET_LISTINGS for listing in build(part)]
-        figures = _figures(name, DATASET_CHARTS, part)
-        failed = part.finding.failed_runs
-        yield Section(name, figures, part.about, dataset_summary(part), failed, tables)
+        yield DatasetSection(
+            name=name,
+            anchor=f"dataset-{place}",
+            figures=_figures(name, DATASET_CHARTS, part),
+            about=part.about,
+            summary=dataset_summary(part),
+            line=overview.line(part, answer),
+            sentences=answer.sentences(),
+            failed_runs=part.finding.failed_runs,
+            listings=[listing for build in DATASET_LISTINGS for listing in build(part)],
+        )
 
 
 def _families(results: Results) -> Iterator[Section]:
     scored = results["datasets"][results["datasets"].dataset.isin(results["findings"].dataset)]
-    for family, members in scored.groupby("family", sort=False).dataset:
+    for place, (family, members) in enumerate(scored.groupby("family", sort=False).dataset, 1):
         if len(members) > 1:
-            yield Section(family, _figures(family, FAMILY_CHARTS, results.on(members)))
+            figures = _figures(family, FAMILY_CHARTS, results.on(members))
+            yield Section(family, f"family-{place}", figures)
 
 
 def _figures(name: str, builders: Sequence[Any], part: Results) -> list[Figure]:
@@ -155,7 +172,7 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["outline"] = cache(_outline)
+    environment.filters |= {"outline": cache(_outline), "shorten": shorten}
     return environment.get_template("page.html")
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 
 from qmlbench.analysis.schemas import RUN
 from qmlbench.analysis.tables import read_metadata, read_tables
+from qmlbench.analysis.wording import data_unit
 from qmlbench.report.style import MODES, Symbol, model_symbols
 
 CURVE = ["dataset", "model", "mode"]
@@ -60,6 +61,12 @@ class Results:
         rows = self["budgets"][self["budgets"].currency == "labels"]
         return rows.assign(y=rows.test_error, low=rows.error_low, high=rows.error_high)
 
+    @property
+    def controls(self) -> set[str]:
+        """The datasets whose verdict says nothing about real data."""
+        about = self["datasets"]
+        return set(about.dataset[about.control.isin(["positive", "negative"])])
+
     # The rest describe the first dataset, which is the only one or stands for its family.
 
     @property
@@ -88,8 +95,7 @@ class Results:
     @property
     def label_unit(self) -> str:
         """What the currency `labels` counts."""
-        units = {"classification": "rows", "regression": "rows", "generative": "samples"}
-        return units.get(self.about.task, "copies")
+        return data_unit(self.about.task)
 
 
 def largest(rows: pd.DataFrame, *columns: str) -> pd.DataFrame:

@@ -7,7 +7,8 @@ import numpy as np
 from matplotlib import ticker
 from matplotlib.axes import Axes
 
-_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+from qmlbench.analysis.wording import scientific
+
 _LETTER = 0.074  # inches, of a digit in a tick label
 _WIDE_GAP = 2.5  # decades
 
@@ -77,7 +78,7 @@ class Scale(NamedTuple):
         """Ticks, the most wanted first."""
         if len(self.ticks):
             return sorted(self.ticks, reverse=True)
-        if not self.log or high < 4 * low:
+        if not self.log or high < 6 * low:
             return ticker.MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high)
         decades = self.place(high) - self.place(low)
         powers = np.arange(np.floor(np.log10(low)), np.log10(high))[::-1]
@@ -120,8 +121,5 @@ def widest_gap(*columns: Sequence[float]) -> Gap | None:
 
 
 def tick_label(value: float) -> str:
-    if value == 0 or 0.999e-3 <= abs(value) < 1e5:
-        return f"{value + 0.0:,.6g}".replace("-", "−")
-    mantissa, exponent = f"{value:.2e}".split("e")
-    power = f"10{str(int(exponent)).translate(_SUPERSCRIPTS)}"
-    return power if float(mantissa) == 1 else f"{float(mantissa):g}×{power}".replace("-", "−")
+    plain = value == 0 or 0.999e-3 <= abs(value) < 1e5
+    return (f"{value + 0.0:,.6g}" if plain else scientific(value, 3)).replace("-", "−")

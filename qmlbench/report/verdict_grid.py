@@ -1,7 +1,7 @@
 """The dataset-by-model grid of headline verdicts, for the page and as a figure."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from textwrap import fill
 from typing import Any, NamedTuple
@@ -16,12 +16,30 @@ from qmlbench.report.results import Results
 from qmlbench.report.style import GREY, VERDICT_COLOURS, shorten
 
 _SUPPORTS = {"quantum_cheaper": "at_most", "classical_cheaper": "at_least"}
+_MARKS = {
+    "quantum cheaper": "Q",
+    "only quantum reached": "(Q)",
+    "simulation cheaper": "S",
+    "only simulation reached": "(S)",
+    "classical cheaper": "C",
+    "only classical reached": "(C)",
+    "equivalent": "=",
+    "inconclusive": "?",
+    "neither reached": "–",
+    "nothing learned": "0",
+}
 
 
 class Cell(NamedTuple):
     verdict: str  # picks the colour
     label: str
     detail: str = ""
+    exact: bool = False  # it judges a simulation
+
+    @property
+    def mark(self) -> str:
+        """The label in a sign or two, where a whole study must fit one screen."""
+        return _MARKS.get(self.label, "")
 
 
 _NOT_RUN = Cell("", "", "not run")
@@ -31,21 +49,29 @@ _NOT_RUN = Cell("", "", "not run")
 class Grid(Chart):
     models: list[str]
     rows: dict[str, list[Cell]]  # by dataset
-    controls: set[str]  # the datasets whose verdict says nothing about real data
+    controls: set[str]
 
     def labels(self) -> list[str]:
         return [shorten(name) + " (control)" * (name in self.controls) for name in self.rows]
 
+    @property
+    def cells(self) -> list[Cell]:
+        return [cell for row in self.rows.values() for cell in row]
+
     def tally(self) -> str:
-        labels = Counter(cell.label for row in self.rows.values() for cell in row if cell.label)
+        labels = Counter(cell.label for cell in self.cells if cell.label)
         return ", ".join(f"{count} {label}" for label, count in labels.most_common())
+
+    def footnote(self) -> str:
+        modelled = any("†" in cell.detail for cell in self.cells)
+        return "Quantum cost over the cheapest classical." + " † Modelled." * modelled
 
     def frame(self) -> Frame:
         left = text_width([self.title, *self.labels()]) + 0.2
-        details = [cell.detail for row in self.rows.values() for cell in row]
+        details = [cell.detail for cell in self.cells]
         column = max(text_width([*map(shorten, self.models), *details]) + 0.1, 0.95)
-        size = left + column * len(self.models) + 0.05, 0.47 * len(self.rows) + 0.35
-        return Frame(*size, left=left, right=0.05, bottom=0.05, top=0.3)
+        width = max(left + column * len(self.models), text_width([self.footnote()])) + 0.05
+        return Frame(width, 0.47 * len(self.rows) + 0.55, left, right=0.05, bottom=0.25, top=0.3)
 
     def draw(self, axes: Axes) -> None:
         kinds = ["", *VERDICT_COLOURS]
@@ -61,6 +87,7 @@ class Grid(Chart):
             ax=axes,
         )
         axes.text(-0.05, -0.15, self.title, ha="right", color=GREY)
+        axes.text(len(self.models), len(self.rows) + 0.3, self.footnote(), ha="right", size=7)
         for x, model in enumerate(self.models):
             axes.text(x + 0.5, -0.15, shorten(model), ha="center")
         for y, (label, row) in enumerate(zip(self.labels(), self.rows.values(), strict=True)):
@@ -76,14 +103,24 @@ def _cell(row: Any) -> Cell:
     # A bound that points away from the verdict says less than the interval that decided it.
     if row.verdict in _SUPPORTS and row.ratio_is not in ("estimate", _SUPPORTS[row.verdict]):
         ratio = f"95%: {cells.interval(row.low, row.high)}"
-    detail = ", ".join(filter(None, [ratio, "exact" * (row.mode == "simulation")]))
-    return Cell(row.verdict, verdict_label(row.verdict, row.mode), detail)
+    ratio += cells.dagger(row) * bool(ratio)
+    exact = row.mode == "simulation"
+    detail = ", ".join(filter(None, [ratio, "exact" * exact]))
+    return Cell(row.verdict, verdict_label(row.verdict, row.mode), detail, exact)
+
+
+def marks_key(grids: Iterable[Grid]) -> list[Cell]:
+    """A cell for each mark that the grids use."""
+    shown = [cell for grid in grids for cell in grid.cells]
+    verdicts = {cell.label: cell.verdict for cell in shown}
+    key = [Cell(verdicts[label], label) for label in _MARKS if label in verdicts]
+    return key + [Cell("", "exact simulation", exact=True)] * any(cell.exact for cell in shown)
 
 
 def verdict_grids(results: Results) -> Iterator[Grid]:
     """A model that ran with shots is judged on those runs, and otherwise on its exact ones."""
     quantum = results["scores"][results["scores"]["mode"] != "classical"]
-    about, findings = results["datasets"], results["findings"]
+    findings = results["findings"]
     no_target = set(findings.dataset[findings.target.isna()])
     unlearned, unpriced = Cell("neither_reached", "nothing learned"), Cell("", "", "no verdict")
     ran = {
@@ -100,7 +137,7 @@ def verdict_grids(results: Results) -> Iterator[Grid]:
                 title=title,
                 caption="",
                 models=models,
-                controls=set(about.dataset[about.control.isin(["positive", "negative"])]),
+                controls=results.controls,
                 rows={
                     dataset: [found.get((dataset, model), _NOT_RUN) for model in models]
                     for dataset in findings.dataset

@@ -63,9 +63,10 @@ def test_only_noiseless_shots_are_called_optimistic():
 
 
 def test_figures_read_well():
-    assert [money(usd) for usd in (0, 1.23e-5, 0.3, 7.25, 99.999, 7192.5, 3.14e6)] == [
-        "$0", "$0.000012", "$0.30", "$7.25", "$100", "$7,190", "$3.14 million",
+    assert [money(usd) for usd in (1.23e-7, 1.23e-4, 0.3, 7.25, 99.999, 7192.5, 3.14e6)] == [
+        "$1.2×10⁻⁷", "$0.00012", "$0.30", "$7.25", "$100", "$7,190", "$3.14 million",
     ]  # fmt: skip
+    assert money(0) == "$0"
     assert [number(x) for x in (0.996, 999_999, 2.84e8, 3e-12)] == [
         "1", "1 million", "280 million", "3e-12",
     ]  # fmt: skip

@@ -144,6 +144,7 @@ def test_ticks_are_in_view_apart_and_never_in_the_gap():
 def test_a_bound_never_reads_as_an_estimate(status, ratio_is, shown):
     row = pd.Series(
         {"status": status, "cost": 2.5, "currency": "usd", "ratio_is": ratio_is, "ratio": 40.0}
+        | {"basis": "measured"}
     )
     assert (cells.cost(row), cells.ratio(row)) == shown
 

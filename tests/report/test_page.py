@@ -7,8 +7,9 @@ from xml.etree import ElementTree
 
 import pytest
 
+from qmlbench.analysis.claims import verdict_label
 from qmlbench.analysis.prices import PRICE_DATE
-from qmlbench.analysis.sentences import headlines, verdict_label
+from qmlbench.analysis.sentences import headlines
 from qmlbench.core.errors import InputError
 from qmlbench.report import write_report
 from tests.report.studies import ODD_DATASET, ODD_MODELS, classical, quantum, write_study
@@ -39,7 +40,7 @@ def test_it_opens_with_the_grid_and_the_answer(full):
     opening = text[: text.index("Error against cost")]
     for sentence in headlines(tables)["flowers"]:
         assert sentence in opening
-    grid = opening[opening.index("In dollars") : opening.index("In training data")]
+    grid = opening[opening.rindex("In dollars") : opening.rindex("In training data")]
     dollars = tables["verdicts"].query("headline and currency == 'usd' and mode == 'hardware'")
     labels = [verdict_label(row.verdict, row.mode) for row in dollars.itertuples()]
     assert len(set(labels)) == 2
