@@ -1,13 +1,13 @@
-"""A figure's frame, axes and key, and its rendering as SVG and PDF.
+"""A figure's frame and axes, and its rendering as SVG and PDF.
 
 Margins are worked out from the labels beforehand, so each file takes one drawing pass.
 """
 
 import io
-import math
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 from xml.etree import ElementTree
@@ -15,13 +15,9 @@ from xml.etree import ElementTree
 import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
-from matplotlib.lines import Line2D
-from matplotlib.textpath import text_to_path
 
-from qmlbench.report.style import FONT_SIZE, THEME, Symbol, shorten
-
-_KEY_ROW = 0.165  # inches
+from qmlbench.report import font, key
+from qmlbench.report.style import THEME, Symbol
 
 
 class Frame(NamedTuple):
@@ -34,12 +30,10 @@ class Frame(NamedTuple):
     bottom: float = 0.48
     top: float = 0.1
 
-
-def text_width(labels: Sequence[str], size: float = FONT_SIZE) -> float:
-    """Of the widest label, in inches."""
-    font = FontProperties(size=size)
-    measure = text_to_path.get_text_width_height_descent
-    return max((measure(label, font, ismath=False)[0] for label in labels), default=0.0) / 72
+    @property
+    def inner(self) -> tuple[float, float]:
+        """The width and height of the axes."""
+        return self.width - self.left - self.right, self.height - self.bottom - self.top
 
 
 @dataclass(kw_only=True)
@@ -66,47 +60,38 @@ class Drawing(NamedTuple):
     inline: str  # the SVG as an element of the page, which has its own key
 
 
-def render(chart: Chart) -> Drawing:
-    svg, pdf = io.BytesIO(), io.BytesIO()
+@contextmanager
+def themed() -> Iterator[None]:
+    """The settings under which charts are rendered."""
+    font.register()
     # "default" first, so that a user's matplotlibrc changes nothing.
     with matplotlib.style.context(["default", THEME]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a browser has more fonts
-        frame = chart.frame()
-        figure, axes = _open(frame, chart.key())
-        chart.draw(axes)
-        figure.savefig(
-            svg, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Type", "Format"))
-        )
-        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+        yield
+
+
+def render(chart: Chart) -> Drawing:
+    frame = chart.frame()
+    figure, axes = _open(frame, key.lay_out(chart.key(), frame.width))
+    chart.draw(axes)
+    svg, pdf = io.BytesIO(), io.BytesIO()
+    figure.savefig(svg, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Type", "Format")))
+    figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
     return Drawing(svg.getvalue(), pdf.getvalue(), _inline(svg.getvalue(), frame))
 
 
-def _open(frame: Frame, key: list[Symbol]) -> tuple[Figure, Axes]:
-    labels = [shorten(symbol.label, 34) for symbol in key]
-    columns = max(1, int((frame.width - 0.1) / (text_width(labels, 7.5) + 0.42)))
-    key_height = _KEY_ROW * math.ceil(len(key) / columns) + 0.1 * bool(key)
+def _open(frame: Frame, entries: list[key.Entry]) -> tuple[Figure, Axes]:
+    key_height = key.height(entries)
     height = frame.height + key_height
     figure = Figure(figsize=(frame.width, height))
-    axes = figure.add_axes(
-        (
-            frame.left / frame.width,
-            (frame.bottom + key_height) / height,
-            (frame.width - frame.left - frame.right) / frame.width,
-            (frame.height - frame.bottom - frame.top) / height,
-        )
-    )
+    across, up = frame.inner
+    left, bottom = frame.left / frame.width, (frame.bottom + key_height) / height
+    axes = figure.add_axes((left, bottom, across / frame.width, up / height))
     # Fixed places spare matplotlib from measuring every tick label again.
-    axes.xaxis.set_label_coords(
-        0.5, (0.21 - frame.bottom) / (frame.height - frame.bottom - frame.top)
-    )
-    axes.yaxis.set_label_coords((0.17 - frame.left) / (frame.width - frame.left - frame.right), 0.5)
+    axes.xaxis.set_label_coords(0.5, (0.21 - frame.bottom) / up)
+    axes.yaxis.set_label_coords((0.17 - frame.left) / across, 0.5)
     axes.set_title("", y=1)
-    if key:
-        handles = [Line2D([], [], **symbol.line()) for symbol in key]
-        legend = figure.legend(
-            handles, labels, loc="lower center", ncols=columns, columnspacing=1, handletextpad=0.5
-        )
-        legend.set_gid("key")
+    key.draw(figure, entries)
     return figure, axes
 
 
@@ -122,7 +107,7 @@ def _inline(svg: bytes, frame: Frame) -> str:
         if outline := element.get("d"):
             element.set("d", re.sub(r"(\.\d\d)\d+|(\s)\s+", r"\1\2", outline))
     for group in list(root.iter("g")):
-        if (name := group.attrib.pop("id", "")) == "key":
+        if (name := group.attrib.pop("id", "")).startswith(key.GROUP):
             group.clear()
         elif model := re.match(r"model-(\d+)", name):
             group.set("class", f"series m{model[1]}")

@@ -80,13 +80,13 @@ def costs(results: Results) -> Iterator[Listing]:
 
 
 def _cost_row(row: Any, *, brief: bool = False) -> dict[str, Any]:
-    found = {
+    found: dict[str, Any] = {
         "Model": Who(row.model, row.mode),
         "Cost": cells.cost(row),
         "95% interval": cells.interval(row.low, row.high, row.currency),
     }
     if not brief and not np.isnan(row.passing_cost):
-        found["Cheapest pass"] = cells.amount(row.passing_cost, row.currency)
+        found["Cheapest pass"] = cells.amount(row.passing_cost, row.currency) + cells.dagger(row)
         found["at size"] = cells.budget(row.passing_train_size, row.passing_shots)
     if pd.notna(row.verdict):
         found["Verdict"] = Cell(row.verdict, verdict_label(row.verdict, row.mode))
@@ -123,10 +123,16 @@ def reasons(results: Results) -> Iterator[Listing]:
     rows = results["verdicts"][results["verdicts"].headline].dropna(subset="reason")
     if len(rows):
         found = [
-            {"Model": Who(model, mode), "Measured reason": " ".join(group.reason.unique())}
+            {"Model": Who(model, mode), "Measured reason": _each_once(group.reason)}
             for (_, model, mode), group in rows.groupby(CURVE, sort=False)
         ]
         yield _listing("Why quantum models do not win", "", found, prose=True, open=True)
+
+
+def _each_once(reasons: pd.Series) -> str:
+    """Dollars and training data each have a reason, whose clauses may be the same."""
+    clauses = (clause for reason in reasons for clause in reason.removesuffix(".").split("; "))
+    return " ".join(dict.fromkeys(f"{clause[0].upper()}{clause[1:]}." for clause in clauses))
 
 
 def errors(results: Results) -> Iterator[Listing]:

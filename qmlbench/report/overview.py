@@ -20,18 +20,18 @@ _WITHHELD = {"holm": ", after correction", "failed_run": ", as a classical run f
 class Line(NamedTuple):
     verdict: str  # the opening words, which the page stresses
     rest: str
+    control: bool = False
 
 
 def line(results: Results, answer: Answer) -> Line:
     """The verdict on one dataset, with the cost ratio, its interval and the crossover."""
+    control = bool(results.controls)
     if not answer.cited:
-        return Line("", answer.opening)
+        return Line("", answer.opening, control)
     lead, *others = answer.cited
     finding, unit = results.finding, results.label_unit
     at = "at " * (not lead.verdict.endswith("reached"))
-    rest = f" {at}error {error(lead.target)}"
-    if lead.verdict == "inconclusive":
-        rest += _WITHHELD.get(lead.withheld, "")
+    rest = f" {at}error {error(lead.target)}{_doubt(lead)}"
     if lead.verdict != "neither_reached":
         rest += f": {_costs(lead, unit)}"
     elif not others:
@@ -39,13 +39,28 @@ def line(results: Results, answer: Answer) -> Line:
     for row in (row for row in others if row.verdict in CLAIMS):
         looser = f" at error {error(row.target)}, uncorrected" * (not row.headline)
         rest += f". {_verdict(row, unit)}{looser}: {_costs(row, unit)}"
-    return Line(_verdict(lead, unit), re.sub("(?<=[≤≥>]) ", "\N{NO-BREAK SPACE}", f"{rest}."))
+    return Line(
+        _verdict(lead, unit), re.sub("(?<=[≤≥>]) ", "\N{NO-BREAK SPACE}", f"{rest}."), control
+    )
 
 
 def summary(lines: Sequence[Line]) -> str:
-    verdicts = Counter(line.verdict.lower() or "with no verdict" for line in lines)
-    counts = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())
+    """How many datasets have each verdict. A win on a control is no evidence, so they are named."""
+    verdicts = Counter(line.verdict for line in lines)
+    controls = Counter(line.verdict for line in lines if line.control)
+    counts = ", ".join(
+        f"{count} {verdict.lower() or 'with no verdict'}"
+        + f" ({counted(controls[verdict], 'control')})" * (verdict in controls)
+        for verdict, count in verdicts.most_common()
+    )
     return f"{counted(len(lines), 'dataset')}, each judged by its best quantum model: {counts}."
+
+
+def _doubt(row: Any) -> str:
+    if row.verdict.startswith("only_"):
+        share = row.rival_reached_share if row.status == "not_reached" else row.reached_share
+        return " (not firm)" * (share < 1 - ALPHA / 2)
+    return _WITHHELD.get(row.withheld, "") * (row.verdict == "inconclusive")
 
 
 def _verdict(row: Any, unit: str) -> str:

@@ -16,8 +16,8 @@ from qmlbench.analysis.sentences import answers
 from qmlbench.core.files import write_atomically
 from qmlbench.core.names import path_name
 from qmlbench.core.parallel import spread
-from qmlbench.report import exports, font, listings, overview
-from qmlbench.report.canvas import Chart, render
+from qmlbench.report import exports, listings, overview
+from qmlbench.report.canvas import Chart, render, themed
 from qmlbench.report.charts import cost, diagnostics, learning, measurements, scaling
 from qmlbench.report.listings import Listing
 from qmlbench.report.methods import dataset_summary, methods
@@ -87,7 +87,6 @@ class DatasetSection(Section):
 
 
 def write_page(folder: Path, workers: int) -> Path:
-    font.register()
     results = Results.read(folder / "tables")
     grids = list(verdict_grids(results))
     grid_figures = [Figure(grid.name, grid) for grid in grids]
@@ -155,8 +154,9 @@ def _draw(figures: list[Figure], folder: Path, workers: int) -> None:
         _write(folder / f"{figures[index].stem}.pdf", drawing.pdf)
         return drawing.inline
 
-    for figure, inline in zip(figures, spread(draw, range(len(figures)), workers), strict=True):
-        figure.inline = inline
+    with themed():
+        for figure, inline in zip(figures, spread(draw, range(len(figures)), workers), strict=True):
+            figure.inline = inline
 
 
 def _write(path: Path, content: bytes) -> None:

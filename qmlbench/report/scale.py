@@ -6,10 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib import ticker
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.markers import TICKDOWN, TICKLEFT
+from matplotlib.transforms import ScaledTranslation
 
 from qmlbench.analysis.wording import scientific
+from qmlbench.report.style import GREY, GRID
 
 _LETTER = 0.074  # inches, of a digit in a tick label
+_LABEL_PAD = 0.085  # inches
 _WIDE_GAP = 2.5  # decades
 
 
@@ -45,11 +50,9 @@ class Scale(NamedTuple):
                 *self.gap[:2], facecolor="#f3f4f6", edgecolor="#cfd3da", hatch="////", lw=0
             )
 
-        axis = getattr(axes, f"{which}axis")
         length = (axes.bbox.width if which == "x" else axes.bbox.height) / axes.figure.dpi
         ticks = self._ticks(low, high, length, upright=which == "y")
-        axis.set_major_locator(ticker.FixedLocator(ticks))
-        axis.set_major_formatter(ticker.FixedFormatter([self._name(tick) for tick in ticks]))
+        _draw_ticks(axes, which, {tick: self._name(tick) for tick in ticks})
         return low, high
 
     def place(self, values: Any) -> Any:
@@ -100,6 +103,25 @@ class Scale(NamedTuple):
             if shown and all(apart(value, other) for other in kept):
                 kept.append(value)
         return sorted(kept)
+
+
+def _draw_ticks(axes: Axes, which: str, labels: dict[float, str]) -> None:
+    """One line for all the marks and one for the grid. Matplotlib's ticks take two each."""
+    getattr(axes, f"{which}axis").set_major_locator(ticker.NullLocator())
+    along = getattr(axes, f"get_{which}axis_transform")()
+    order = 1 if which == "x" else -1  # of the place along the axis and that across it
+    places = np.array(list(labels))
+    grid = (places.repeat(3), np.tile([0, 1, np.nan], len(places)))[::order]
+    axes.add_artist(Line2D(*grid, transform=along, color=GRID, linewidth=0.6, zorder=0.5))
+    marks = Line2D(*(places, 0 * places)[::order], transform=along, color=GREY, linestyle="none")
+    marks.set(marker=TICKDOWN if which == "x" else TICKLEFT, ms=2.5, mew=0.6, clip_on=False)
+    axes.add_artist(marks)
+    shift = (0, -_LABEL_PAD) if which == "x" else (-_LABEL_PAD, 0)
+    beside = along + ScaledTranslation(*shift, axes.figure.dpi_scale_trans)
+    across, up = ("center", "top") if which == "x" else ("right", "center_baseline")
+    for place, label in labels.items():
+        x, y = (place, 0)[::order]
+        axes.text(x, y, label, transform=beside, ha=across, va=up)
 
 
 def _width(label: str) -> float:

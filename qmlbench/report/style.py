@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 
 import matplotlib
 import seaborn as sns
+from matplotlib.path import Path
+from matplotlib.transforms import Affine2D
 
-from qmlbench.report.font import FAMILIES
+from qmlbench.report import font
 
-INK, GREY = "#1f2430", "#6b7280"
-FONT_SIZE = 8.0
+INK, GREY, GRID = "#1f2430", "#6b7280", "#eceef1"
 
 # Petroff's sequence (arXiv:2107.02270) stays distinct under colour blindness. Its 11 colours,
 # with the ink, and the 12 markers share no factor, so 132 models get a pair of their own.
@@ -18,23 +19,16 @@ MARKERS = "osD^vPpd*hX<"
 
 THEME: dict[Any, Any] = {
     **sns.axes_style("ticks"),
-    "font.family": [*FAMILIES, "sans-serif"],
-    "font.size": FONT_SIZE,
+    "font.family": [*font.FAMILIES, "sans-serif"],
+    "font.size": font.SIZE,
     "axes.labelsize": 8.5,
     "axes.edgecolor": GREY,
     "axes.linewidth": 0.6,
-    "axes.grid": True,
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "grid.color": "#eceef1",
-    "grid.linewidth": 0.6,
     "xtick.major.size": 2.5,
-    "ytick.major.size": 2.5,
     "xtick.major.width": 0.6,
-    "ytick.major.width": 0.6,
     "hatch.linewidth": 0.5,
-    "legend.frameon": False,
-    "legend.fontsize": 7.5,
     "text.parse_math": False,  # a `$` in a name is a dollar sign
     "svg.fonttype": "none",
     "svg.hashsalt": "qmlbench",  # the same tables give the same bytes
@@ -47,9 +41,10 @@ class Symbol(NamedTuple):
 
     label: str
     colour: str = INK
-    marker: str = ""
+    marker: str | Path = ""
     dashes: tuple[float, ...] | None = None  # empty for a solid line, None for no line
     width: float = 1.2
+    size: float = 4.2  # of the marker, in points
     hollow: bool = False
     model: int | None = None  # its place in the study, by which the page picks a model out
 
@@ -58,7 +53,7 @@ class Symbol(NamedTuple):
         return {
             "color": self.colour,
             "marker": self.marker,
-            "markersize": 6.0 if self.marker == "*" else 4.2,
+            "markersize": self.size * (1.4 if self.marker == "*" else 1),
             "markerfacecolor": "white" if self.hollow else self.colour,
             "markeredgewidth": 0.9,
             "linestyle": "none" if self.dashes is None else (0, self.dashes),
@@ -73,12 +68,33 @@ MODES = {
     "classical": Symbol("classical", dashes=()),
 }
 MODELLED = Symbol("modelled, not measured", marker="o", hollow=True)
-FAILED = Symbol("failed runs", marker="x")
-STEP_LIMIT = Symbol("stopped at the step limit", marker="|")
+FAILED = Symbol("failed runs", marker="x", size=8)
+STEP_LIMIT = Symbol("stopped at the step limit", marker="|", size=12)
+OPEN_END = Symbol("open-ended interval", dashes=(1, 2), width=0.8)
 TARGET = Symbol("target", GREY, dashes=(6, 1.5, 1, 1.5), width=0.9)
 GUESSING = Symbol("guessing", "#cfd3da", dashes=(), width=2.2)
 # These mean the same in every figure. Any other symbol is explained by its figure's caption.
 SHARED = (*MODES.values(), MODELLED, FAILED, TARGET, GUESSING)
+
+# An arrow that starts beside its point, which is the origin.
+_ARROW = Path(
+    [(0.3, 0), (1, 0), (0.75, 0.2), (1, 0), (0.75, -0.2)],
+    [Path.MOVETO, Path.LINETO, Path.MOVETO, Path.LINETO, Path.LINETO],
+)
+
+
+def _arrow(label: str, degrees: int) -> Symbol:
+    return Symbol(label, marker=_ARROW.transformed(Affine2D().rotate_deg(degrees)), size=22)
+
+
+# The statuses that make a cost a bound, by the axis that holds the cost.
+BOUNDS = {
+    axis: {
+        "not_reached": _arrow("target not reached", degrees),
+        "at_most": _arrow("first budget passed", degrees + 180),
+    }
+    for axis, degrees in (("x", 0), ("y", 90))
+}
 
 # Fill and text of a verdict's cell. Blue against orange survives colour blindness, and every
 # cell also says its verdict in words.

@@ -11,7 +11,8 @@ from matplotlib.axes import Axes
 
 from qmlbench.analysis.claims import verdict_label
 from qmlbench.report import cells
-from qmlbench.report.canvas import Chart, Frame, text_width
+from qmlbench.report.canvas import Chart, Frame
+from qmlbench.report.font import text_width
 from qmlbench.report.results import Results
 from qmlbench.report.style import GREY, VERDICT_COLOURS, shorten
 

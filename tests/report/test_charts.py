@@ -12,7 +12,7 @@ from qmlbench.report import cells, write_report
 from qmlbench.report.charts import cost, diagnostics, learning, measurements, scaling
 from qmlbench.report.results import Results
 from qmlbench.report.scale import Scale, tick_label, widest_gap
-from qmlbench.report.style import FAILED, MODELLED, STEP_LIMIT, model_symbols
+from qmlbench.report.style import BOUNDS, FAILED, MODELLED, STEP_LIMIT, model_symbols
 from qmlbench.report.verdict_grid import verdict_grids
 from tests.report.browser import CHROMIUM, inspect
 from tests.report.studies import add_every_table, classical, quantum, records, write_study
@@ -121,10 +121,12 @@ def test_ticks_are_in_view_apart_and_never_in_the_gap():
     for _ in range(100):
         values = 10 ** (rng.uniform(-9, 6) + rng.uniform(0, 12) * rng.random(4) ** 3)
         scale = Scale("cost", log=True, gap=widest_gap(values))
+        for text in list(axes.texts):
+            text.remove()
         low, high = scale.apply(axes, "x", values)
         assert low < values.min() and values.max() < high
         assert scale.value(scale.place(values)) == pytest.approx(values)
-        ticks = axes.get_xticks()
+        ticks = np.array([text.get_position()[0] for text in axes.texts])
         assert len(ticks) >= 2 and low <= ticks.min() and ticks.max() <= high
         assert len(set(map(tick_label, ticks))) == len(ticks)
         if scale.gap:
@@ -197,9 +199,26 @@ def test_a_family_is_drawn_against_qubits(tasks):
     )
     assert shots.points.y.tolist() == pytest.approx([0.2 / 0.36, 0.2 / 0.6**5])
     (copies,) = scaling.labels_against_width(family)
-    assert (copies.title, copies.x.label) == ("Copies at matched error", "Qubits")
+    assert (copies.title, copies.x.label) == ("Copies at matched error, with shots", "Qubits")
     matched = family.headline("matched", "labels").query("model == 'c'")
     assert copies.points.query("model == 'c'").y.tolist() == matched.cost.tolist()
+
+
+def test_a_bound_is_not_joined_to_the_costs_that_were_measured(tasks):
+    family = Results.read(tasks / "tables").on(["pauli_2", "pauli_5"])
+    matched = family["matched"]
+    missed = (matched.model == "q") & (matched.dataset == "pauli_5")
+    matched = matched.assign(
+        status=np.where(missed, "not_reached", "reached"), high=matched.high.mask(missed, np.inf)
+    )
+    family = replace(family, tables=family.tables | {"matched": matched})
+    (chart,) = scaling.labels_against_width(family)
+    curve = lines_of(drawn(chart), family.symbols["q"])[0]
+    assert np.isnan(curve.get_ydata()).tolist() == [False, True]
+    assert np.isnan(chart.points.query("model == 'q'").high.iloc[1])
+    arrows = [symbol.label for symbol in chart.key() if symbol in BOUNDS["y"].values()]
+    assert arrows == ["target not reached"]
+    assert "arrow up" in chart.caption and "arrow down" not in chart.caption
 
 
 def test_distributions_show_the_likeliest_outcomes_and_the_floor(tasks):
@@ -226,3 +245,9 @@ def test_the_grid_tells_a_model_that_did_not_run_from_one_that_learned_nothing(t
     assert noise["q"].label == "nothing learned"
     assert noise["r"].detail == easy["q"].detail == "not run"
     assert easy["r"].detail.endswith("exact")
+
+
+def test_the_grid_marks_modelled_dollars(results):
+    dollars, labels = verdict_grids(results)
+    assert dollars.rows["flowers"][1].detail.endswith("†") and "†" in dollars.footnote()
+    assert "†" not in labels.footnote()

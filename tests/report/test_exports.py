@@ -8,6 +8,8 @@ import subprocess
 import pandas as pd
 import pytest
 
+from qmlbench.analysis.wording import money
+from qmlbench.report.exports import latex_text
 from tests.report.studies import ODD_DATASET, ODD_MODELS
 
 
@@ -38,6 +40,10 @@ def test_latex_marks_bounds_and_modelled_costs(full):
     slow = next(line for line in lines if line.startswith("slow &"))
     assert slow.startswith(r"slow & \textgreater{} \$10,100$^\dagger$ & ")
     assert "dagger" not in next(line for line in lines if line.startswith("svm &"))
+
+
+def test_latex_needs_no_unicode_for_tiny_costs():
+    assert latex_text(money(2e-7)) == r"\$2$\times$10\textsuperscript{$-$}\textsuperscript{7}"
 
 
 def test_names_add_no_latex_cell_or_command(odd):

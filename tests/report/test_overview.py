@@ -9,7 +9,7 @@ from qmlbench.analysis.sentences import Answer
 from qmlbench.report.overview import Line, line, summary
 
 RESULTS = SimpleNamespace(
-    label_unit="rows", finding=SimpleNamespace(best_model="c", best_error=0.3)
+    controls=set(), label_unit="rows", finding=SimpleNamespace(best_model="c", best_error=0.3)
 )
 DEARER = {
     **{"model": "q", "rival": "c", "mode": "hardware", "basis": "modelled", "currency": "usd"},
@@ -23,7 +23,8 @@ IN_ROWS = {"currency": "labels", "basis": "measured", "ratio": 0.5, "low": 0, "h
 
 def said(*changes):
     cited = [SimpleNamespace(**DEARER | change) for change in changes]
-    return "".join(line(RESULTS, Answer("", [], cited))).replace("\N{NO-BREAK SPACE}", " ")
+    verdict, rest, _ = line(RESULTS, Answer("", [], cited))
+    return (verdict + rest).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def test_it_gives_the_ratio_its_interval_and_the_crossover():
@@ -41,6 +42,7 @@ def test_it_gives_the_ratio_its_interval_and_the_crossover():
         ({"ratio_is": "unknown"}, "$50.00†; the 95% interval of its ratio to c is 1.04 to 90;"),
         ({"verdict": "inconclusive", "withheld": "holm"}, "at error 0.100, after correction:"),
         ({"verdict": "inconclusive", "withheld": "few_rows"}, "c (too few rows for an interval)"),
+        ({"verdict": "only_quantum_reached", "reached_share": 0.7}, "error 0.100 (not firm):"),
         ({"verdict": "neither_reached"}, "reached error 0.100: the best model, c, has 0.300."),
         (
             IN_ROWS | {"verdict": "quantum_cheaper", "mode": "simulation"},
@@ -59,5 +61,5 @@ def test_a_looser_target_is_called_uncorrected():
 
 
 def test_the_summary_counts_datasets():
-    lines = [Line("", "Nothing was learned."), *[Line("Inconclusive", "")] * 2]
-    assert summary(lines).endswith(": 2 inconclusive, 1 with no verdict.")
+    lines = [Line("", "Nothing was learned.", control=True), *[Line("Inconclusive", "")] * 2]
+    assert summary(lines).endswith(": 2 inconclusive, 1 with no verdict (1 control).")

@@ -1,4 +1,7 @@
-"""The axes and reference lines that several figures share."""
+"""What several figures share: axes, reference lines and the split by mode."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -8,6 +11,25 @@ from qmlbench.report.plots import Rule
 from qmlbench.report.results import Results
 from qmlbench.report.scale import Scale, widest_gap
 from qmlbench.report.style import GUESSING, TARGET
+
+
+class Variant(NamedTuple):
+    """What tells a figure of runs with shots from its twin of exact runs."""
+
+    suffix: str = ""  # of the file name
+    title: str = ""
+
+
+_VARIANTS = {
+    "hardware": Variant("_shots", ", with shots"),
+    "simulation": Variant("_exact", ", exact"),
+}
+
+
+def by_mode(rows: pd.DataFrame) -> Iterator[tuple[Variant, pd.DataFrame]]:
+    """Runs with shots and exact runs get a figure each, beside the classical models."""
+    for mode in [mode for mode in _VARIANTS if mode in set(rows["mode"])] or ["classical"]:
+        yield _VARIANTS.get(mode, Variant()), rows[rows["mode"].isin([mode, "classical"])]
 
 
 def error_scale(results: Results) -> Scale:
@@ -35,3 +57,7 @@ def cost_scale(results: Results, currency: str, rows: pd.DataFrame) -> Scale:
 def tried(label: str, values: pd.Series, *, log: bool = True) -> Scale:
     """An axis ticked at the values that the study tried."""
     return Scale(label, log=log, ticks=sorted(set(values)))
+
+
+def training_scale(results: Results, rows: pd.DataFrame) -> Scale:
+    return tried(f"Training data ({results.label_unit})", rows.cost_train.round())

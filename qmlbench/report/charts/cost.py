@@ -9,13 +9,13 @@ from matplotlib.axes import Axes
 from qmlbench.analysis.wording import error
 from qmlbench.report.canvas import Chart
 from qmlbench.report.charts.common import cost_scale, error_rules, error_scale
-from qmlbench.report.plots import Curves, Rows, Rule
+from qmlbench.report.plots import Curves, Rows, Rule, trace
 from qmlbench.report.results import CURVE, Results
 from qmlbench.report.scale import Scale
-from qmlbench.report.style import GREY, Symbol
+from qmlbench.report.style import GREY, MODES, Symbol
 
 ENVELOPE = Symbol("cheapest of its kind", "#dfe3ea", dashes=(), width=5.5)
-CROSSOVER = Symbol("crossover", dashes=(), width=0.7)
+CROSSOVER = Symbol("crossover", marker="|", size=7)
 RIVAL = Symbol("", GREY, dashes=(), width=0.8)
 
 
@@ -26,9 +26,7 @@ def matched_costs(results: Results) -> Iterator[Chart]:
             yield Rows(
                 name=f"matched_{currency}",
                 title=f"{what} to reach error {error(results.finding.target)}",
-                caption="Bars are 95% intervals; a dotted one is open-ended. An arrow "
-                "marks a bound: to the right, the target was not reached at the largest cost "
-                "tried; to the left, the first budget already passed.",
+                caption="Bars are 95% intervals.",
                 points=rows.assign(x=rows.cost),
                 symbols=results.symbols,
                 x=cost_scale(results, currency, rows),
@@ -57,9 +55,8 @@ def error_against_cost(results: Results) -> Iterator[Chart]:
 class Envelopes(Curves):
     def draw(self, axes: Axes) -> None:
         super().draw(axes)
-        for _, rows in self.points[self.points.cheapest].groupby("mode"):
-            rows = rows.sort_values("x")
-            axes.plot(rows.x, rows.y, **ENVELOPE.line(), zorder=0.9)
+        for _, rows in self.points[self.points.cheapest].sort_values("x").groupby("mode"):
+            trace(axes, ENVELOPE, rows.x, rows.y, zorder=0.9)
 
 
 def cost_against_predictions(results: Results) -> Iterator[Chart]:
@@ -75,7 +72,7 @@ def cost_against_predictions(results: Results) -> Iterator[Chart]:
     crossings = results.headline("verdicts", "usd").dropna(subset="crossover_predictions")
     rules = [
         Rule(
-            results.symbols[row.model]._replace(label="", marker="", dashes=(), width=0.7),
+            results.symbols[row.model]._replace(label="", marker="", dashes=MODES[row.mode].dashes),
             "x",
             row.crossover_predictions,
             row.crossover_low,
@@ -84,18 +81,15 @@ def cost_against_predictions(results: Results) -> Iterator[Chart]:
         for row in crossings.itertuples()
         if 1 <= row.crossover_predictions < np.inf
     ]
-    caption = (
-        f"C(A) is training plus A predictions, at error {error(results.finding.target)}. Arrows "
-        "mark bounds: up if the target was not reached, down if the first budget passed."
-    )
+    caption = f"Training plus A predictions, at error {error(results.finding.target)}."
     extra = []
     if rows.cheapest.any():
         caption += " A grey band follows the cheapest model of each kind."
         extra.append(ENVELOPE)
     if rules:
         caption += (
-            " A vertical line marks where a model crosses the cheapest classical one, with its "
-            "95% interval shaded if the resamples agree that it does."
+            " A vertical line marks where the curve drawn like it crosses the cheapest classical "
+            "one, with its 95% interval shaded if the resamples agree that it does."
         )
         extra.append(CROSSOVER)
     yield Envelopes(
@@ -105,7 +99,7 @@ def cost_against_predictions(results: Results) -> Iterator[Chart]:
         points=rows.assign(x=rows.predictions, y=rows.cost, marked=marked),
         symbols=results.symbols,
         x=Scale("Predictions, A", log=True),
-        y=Scale("C(A) ($)", log=True),
+        y=Scale("Total cost, C(A) ($)", log=True),
         rules=rules,
         extra=extra,
     )
@@ -116,7 +110,7 @@ def error_differences(results: Results) -> Iterator[Chart]:
     if len(rows):
         yield Rows(
             name="error_difference",
-            title=f"Error beside {rows.error_rival.iloc[0]}",
+            title=f"Error difference from {rows.error_rival.iloc[0]}",
             caption="Each quantum model's test error minus that of the classical model with the "
             "lowest validation error, both at their best budgets, with paired 95% intervals. "
             "Left of zero, the quantum model is the more accurate.",
@@ -124,6 +118,6 @@ def error_differences(results: Results) -> Iterator[Chart]:
                 x=rows.error_difference, low=rows.error_low, high=rows.error_high
             ),
             symbols=results.symbols,
-            x=Scale("Quantum minus classical error"),
+            x=Scale(f"Difference in {results.error_name[0].lower()}{results.error_name[1:]}"),
             rules=[Rule(RIVAL, "x", 0.0)],
         )

@@ -63,7 +63,8 @@ DIAGNOSTICS = {
     "generalisation_gap": Diagnostic(
         "Generalisation gap",
         Scale("Test minus training error", include=[0]),
-        "Its scale, √(T ln(eMT)/m) for T trained gates used M times, is no bound.",
+        "Theory has it grow as √(T ln(eMT)/m), for T trained gates used M times and m training "
+        "rows. That is a scale, not a bound.",
         beside="generalisation_scale",
     ),
 }

@@ -8,18 +8,14 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from qmlbench.report.canvas import Chart
-from qmlbench.report.charts.common import error_rules, error_scale, tried
-from qmlbench.report.plots import Curves, Rows
+from qmlbench.report.charts.common import by_mode, error_rules, error_scale, training_scale, tried
+from qmlbench.report.plots import Curves, Rows, trace
 from qmlbench.report.results import CURVE, Results, largest
 from qmlbench.report.scale import Scale
 from qmlbench.report.style import Symbol
 
 LOSS_POINTS = 80  # of a curve; more would only add ink and bytes
 FLOOR = Symbol("finite-sample floor", "#dfe3ea", "o", dashes=(), width=5.5)
-_LEARNING = {
-    "hardware": ("_shots", ", with shots", "Each quantum model is at its largest shot count."),
-    "simulation": ("_exact", ", exact", "The quantum models have no shot noise."),
-}
 _OTHER_ERRORS = {
     "single_shot_error": ("thresholded_error", "Thresholded and single-shot error", "single-shot"),
     "worst_error": ("test_error", "Average and worst-case error", "worst-case"),
@@ -42,28 +38,23 @@ class LearningCurves(Curves):
 
     def draw(self, axes: Axes) -> None:
         super().draw(axes)
-        axes.plot(self.floor, **FLOOR.line(), zorder=0.9)
+        trace(axes, FLOOR, self.floor.index, self.floor, zorder=0.9)
 
 
 def learning_curves(results: Results) -> Iterator[Chart]:
-    """Runs with shots and exact runs get a figure each, beside the classical models."""
-    budgets = largest(results.budgets(), "shots")
-    modes = [mode for mode in _LEARNING if mode in set(budgets["mode"])]
-    label = f"Training data ({results.label_unit})"
     floor = results["distributions"].groupby("train_size").floor.mean().dropna()
     if results.matched_on_mmd:
         floor = floor[:0]  # it is a total variation
-    for mode in modes or ["classical"]:
-        rows = budgets[budgets["mode"].isin([mode, "classical"])]
-        suffix, how, note = _LEARNING.get(mode, ("", "", ""))
+    for variant, rows in by_mode(largest(results.budgets(), "shots")):
+        most = " Each model is at its largest shot count." * bool(rows.shots.notna().any())
         yield LearningCurves(
-            name=f"learning_curves{suffix}",
-            title=f"Learning curves{how}",
-            caption=f"Means over replicates with 95% intervals. {note}",
+            name=f"learning_curves{variant.suffix}",
+            title=f"Learning curves{variant.title}",
+            caption=f"Means over replicates with 95% intervals.{most}",
             floor=floor,
             points=rows.assign(x=rows.cost_train).sort_values("x"),
             symbols=results.symbols,
-            x=tried(label, rows.cost_train.round()),
+            x=training_scale(results, rows),
             y=error_scale(results),
             rules=error_rules(results),
         )
@@ -81,7 +72,7 @@ def worst_case_curves(results: Results) -> Iterator[Chart]:
             "over inputs. Means over replicates.",
             points=rows[CURVE].assign(x=rows.cost_train, y=rows.worst_error).sort_values("x"),
             symbols=results.symbols,
-            x=tried(f"Training data ({results.label_unit})", rows.cost_train.round()),
+            x=training_scale(results, rows),
             y=Scale("Worst-case error (fraction wrong)"),
         )
 
@@ -104,7 +95,7 @@ def error_against_shots(results: Results) -> Iterator[Chart]:
             "x"
         ),
         symbols=results.symbols,
-        x=tried("Shots a circuit", x)._replace(names={exact: "exact"}),
+        x=tried("Shots per circuit", x)._replace(names={exact: "exact"}),
         y=error_scale(results),
         rules=error_rules(results, guessing=False),
     )

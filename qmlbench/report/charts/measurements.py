@@ -9,7 +9,8 @@ import seaborn as sns
 from matplotlib.axes import Axes
 
 from qmlbench.analysis.wording import error
-from qmlbench.report.canvas import Chart, Frame, text_width
+from qmlbench.report.canvas import Chart, Frame
+from qmlbench.report.font import text_width
 from qmlbench.report.plots import Curves, tag, trace
 from qmlbench.report.results import Results, largest
 from qmlbench.report.scale import Scale
@@ -72,13 +73,12 @@ class Distributions(Curves):
         self.y.apply(axes, "y", np.r_[self.points.y, self.target])
         axes.set(xlabel=self.x.label, xlim=(-0.7, len(places) - 0.3), ylim=(0, None))
         axes.set_xticks(places, self.labels(), rotation=90, fontsize=7)
-        axes.xaxis.grid(False)
         series = list(self.series())
         for shift, (symbol, part) in zip(
             np.linspace(-0.4, 0.4, len(series) + 2)[1:-1], series, strict=True
         ):
-            dot = symbol._replace(dashes=None)
-            trace(axes, dot, part["x"] + shift, part["y"], markersize=2.6, clip_on=False)
+            dot = symbol._replace(dashes=None, size=2.6)
+            trace(axes, dot, part["x"] + shift, part["y"], clip_on=False)
 
 
 def distributions(results: Results) -> Iterator[Chart]:
