@@ -9,7 +9,7 @@ import pandas as pd
 from qmlbench.analysis.claims import answer, crossover_clause
 from qmlbench.analysis.tables import as_frame
 from qmlbench.analysis.verdicts import CLAIMS, QUANTUM_WINS
-from qmlbench.analysis.wording import amount, counted, data_unit, error, money, number
+from qmlbench.analysis.wording import amount, counted, data_unit, error, for_terminal, money, number
 
 _CONTROLS = {
     "positive": "Positive control, built to favour the quantum model. ",
@@ -33,8 +33,8 @@ class Answer(NamedTuple):
 
 
 def headlines(tables: Mapping[str, pd.DataFrame]) -> dict[str, list[str]]:
-    """For each dataset, a sentence that answers the question, then those that qualify it."""
-    return {dataset: found.sentences() for dataset, found in answers(tables).items()}
+    """For the terminal: each dataset's answer, then the sentences that qualify it."""
+    return {name: [*map(for_terminal, said.sentences())] for name, said in answers(tables).items()}
 
 
 def answers(tables: Mapping[str, pd.DataFrame]) -> dict[str, Answer]:

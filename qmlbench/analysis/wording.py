@@ -1,6 +1,8 @@
 """Figures as people read them."""
 
 import math
+import re
+import unicodedata
 
 _SCALES = ((1e12, "trillion"), (1e9, "billion"), (1e6, "million"))
 _UNITS = {"seconds": "s"}
@@ -26,6 +28,15 @@ def scientific(value: float, digits: int = 2) -> str:
     mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
     power = f"10{str(int(exponent)).translate(_SUPERSCRIPTS)}"
     return power if float(mantissa) == 1 else f"{float(mantissa):g}×{power}"
+
+
+def for_terminal(text: str) -> str:
+    """With 1.9e-7 and hyphens, as not every terminal has superscripts or a minus sign."""
+
+    def exponent(power: re.Match[str]) -> str:
+        return f"{'' if power[1] else '1'}e{unicodedata.normalize('NFKC', power[2])}"
+
+    return re.sub("(×)?10([⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+)", exponent, text).replace("−", "-")
 
 
 def money(usd: float) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from qmlbench.analysis.prices import DEVICES, PRICE_DATE, Pricing
-from qmlbench.analysis.targets import PARITY_MARGIN
+from qmlbench.analysis.targets import PARITY_MARGIN, RESOLVING_ERRORS
 from qmlbench.analysis.verdicts import EQUIVALENT_WITHIN
 from qmlbench.analysis.wording import counted, error, money
 from qmlbench.report.results import Results
@@ -90,7 +90,8 @@ def _matching(results: Results) -> Iterator[str]:
     if targets == "auto":
         yield (
             "Costs were compared at parity: the best classical validation error (or the best "
-            f"model's, where no classical one learned) plus at most {PARITY_MARGIN}."
+            f"model's, where no classical one learned) plus {_margin(results)}, but at most half "
+            "the gain over guessing."
         )
     else:
         yield f"Costs were compared at an error of {error(targets[0])}."
@@ -101,6 +102,16 @@ def _matching(results: Results) -> Iterator[str]:
     )
     if results.study["match_on"] == "single_shot":
         yield "Classifiers that have a single-shot error were matched on it."
+
+
+def _margin(results: Results) -> str:
+    margin = results.study.get("parity_margin", PARITY_MARGIN)  # older tables have no such setting
+    if margin != "auto":
+        return f"{margin:g}"
+    return (
+        f"{PARITY_MARGIN} or, if that is more and the error is a mean over rows, "
+        f"{RESOLVING_ERRORS} standard errors of the difference between test and validation error"
+    )
 
 
 def _prices(results: Results) -> Iterator[str]:
@@ -128,9 +139,9 @@ def _statistics(results: Results) -> Iterator[str]:
     )
     if len(results["verdicts"]):
         yield (
-            "A side is called cheaper when the interval of the cost ratio excludes 1 and the "
-            "claim survives Holm's correction across datasets and quantum models; the sides are "
-            f"equivalent when it lies within a factor of {EQUIVALENT_WITHIN} of 1."
+            "The sides are called equivalent when the interval of the cost ratio lies within a "
+            f"factor of {EQUIVALENT_WITHIN} of 1. Otherwise a side is cheaper when it excludes 1 "
+            "and the claim survives Holm's correction across datasets and quantum models."
         )
 
 

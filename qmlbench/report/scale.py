@@ -116,8 +116,8 @@ def _draw_ticks(axes: Axes, which: str, labels: dict[float, str]) -> None:
     marks = Line2D(*(places, 0 * places)[::order], transform=along, color=GREY, linestyle="none")
     marks.set(marker=TICKDOWN if which == "x" else TICKLEFT, ms=2.5, mew=0.6, clip_on=False)
     axes.add_artist(marks)
-    shift = (0, -_LABEL_PAD) if which == "x" else (-_LABEL_PAD, 0)
-    beside = along + ScaledTranslation(*shift, axes.figure.dpi_scale_trans)
+    sideways, upward = (0, -_LABEL_PAD)[::order]
+    beside = along + ScaledTranslation(sideways, upward, axes.figure.dpi_scale_trans)
     across, up = ("center", "top") if which == "x" else ("right", "center_baseline")
     for place, label in labels.items():
         x, y = (place, 0)[::order]

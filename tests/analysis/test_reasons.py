@@ -1,7 +1,7 @@
 import pytest
 
 from qmlbench.analysis.sentences import headlines
-from qmlbench.analysis.wording import amount, money, number
+from qmlbench.analysis.wording import amount, error, for_terminal, money, number
 from tests.analysis.simulated import Learner, analyse, headline, simulate
 
 WEAK = Learner("q", "hardware", floor=0.3, shots=(100, 1000))
@@ -71,6 +71,11 @@ def test_figures_read_well():
         "1", "1 million", "280 million", "3e-12",
     ]  # fmt: skip
     assert [amount(85.3, "labels"), amount(0.0123, "seconds")] == ["85 labels", "0.012 s"]
+
+
+def test_figures_for_the_terminal_are_ascii():
+    said = " ".join([money(1.23e-7), money(1e-10), error(-0.25)])
+    assert for_terminal(said) == "$1.2e-7 $1e-10 -0.250"
 
 
 def test_a_twin_never_speaks_for_the_quantum_side_but_qualifies_its_win():

@@ -249,5 +249,5 @@ def test_the_grid_tells_a_model_that_did_not_run_from_one_that_learned_nothing(t
 
 def test_the_grid_marks_modelled_dollars(results):
     dollars, labels = verdict_grids(results)
-    assert dollars.rows["flowers"][1].detail.endswith("†") and "†" in dollars.footnote()
+    assert dollars.rows["flowers"][0].detail.endswith("†") and "†" in dollars.footnote()
     assert "†" not in labels.footnote()

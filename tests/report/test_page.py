@@ -1,6 +1,7 @@
 """What the page says and links to, read back from its HTML."""
 
 import re
+from dataclasses import replace
 from html.parser import HTMLParser
 from urllib.parse import unquote
 from xml.etree import ElementTree
@@ -9,9 +10,11 @@ import pytest
 
 from qmlbench.analysis.claims import verdict_label
 from qmlbench.analysis.prices import PRICE_DATE
-from qmlbench.analysis.sentences import headlines
+from qmlbench.analysis.sentences import answers
 from qmlbench.core.errors import InputError
 from qmlbench.report import write_report
+from qmlbench.report.methods import methods
+from qmlbench.report.results import Results
 from tests.report.studies import ODD_DATASET, ODD_MODELS, classical, quantum, write_study
 
 
@@ -38,7 +41,7 @@ def test_it_opens_with_the_grid_and_the_answer(full):
     folder, tables = full
     text = Page(folder).text
     opening = text[: text.index("Error against cost")]
-    for sentence in headlines(tables)["flowers"]:
+    for sentence in answers(tables)["flowers"].sentences():
         assert sentence in opening
     grid = opening[opening.rindex("In dollars") : opening.rindex("In training data")]
     dollars = tables["verdicts"].query("headline and currency == 'usd' and mode == 'hardware'")
@@ -77,6 +80,19 @@ def test_methods_come_from_the_study(full):
         "qiskit 9.8.7",
     ):
         assert fact in text
+
+
+@pytest.mark.parametrize(
+    ("setting", "said"),
+    [
+        ({}, "plus 0.02, but"),
+        ({"parity_margin": 0.07}, "plus 0.07, but"),
+        ({"parity_margin": "auto"}, "2.5 standard errors"),
+    ],
+)
+def test_methods_give_the_parity_margin_that_was_used(full, setting, said):
+    results = Results.read(full[0] / "tables")
+    assert said in methods(replace(results, study=results.study | {"targets": "auto"} | setting))
 
 
 def test_every_figure_is_linked_as_pdf_and_svg(full, odd):
