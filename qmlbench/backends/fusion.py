@@ -33,10 +33,6 @@ class Fused(NamedTuple):
     slots: list[int]  # the angle of each factor, or none if there is only a constant A
     terms: np.ndarray  # (factors, 3, size, size), or (factors, 3, size) for a diagonal
 
-    @property
-    def is_diagonal(self) -> bool:
-        return self.terms.ndim == 3
-
     def matrices(self, powers: np.ndarray) -> Sequence[np.ndarray]:
         """(slots, rows, 3) values of 1, z and z̄ -> the matrix of each row."""
         rows, (count, _, *shape) = powers.shape[1], self.terms.shape
@@ -44,7 +40,7 @@ class Fused(NamedTuple):
             return [self.terms[0, 0]] * rows
         # A product for each row, so that no row's rounding depends on the rows beside it.
         factors = powers[self.slots, :, None] @ self.terms.reshape(count, 1, 3, -1)
-        product = np.multiply if self.is_diagonal else np.matmul
+        product = np.multiply if len(shape) == 1 else np.matmul
         return reduce(product, factors.reshape(count, rows, *shape)[::-1])
 
 
@@ -65,9 +61,8 @@ def _fused(
     if backwards:
         return [_adjoint(part) for part in reversed(fused(template, library, noise))]
     rates = [tuple(row) for row in noise.channels(template).tolist()] if noise else []
-    widest = min(
-        2 if noise else library.dense_qubits, template.num_qubits - 1
-    )  # never the whole simulation
+    # Gates are never fused across all the qubits, which would leave the library nothing to do.
+    widest = min(2 if noise else library.dense_qubits, template.num_qubits - 1)
     circuit = []
     for group in _groups(template.gates, widest, 0 if noise else library.diagonal_qubits // 2):
         qubits = tuple(sorted(group.qubits))

@@ -184,6 +184,17 @@ def test_aers_methods_agree(method):
     assert np.allclose(backend.frequencies(template, angles)[0], states[0].probabilities(), 0, 1e-9)
 
 
+@pytest.mark.parametrize("options", [{}, {"enable_truncation": True}, {"fusion_threshold": 1}])
+def test_aer_can_run_a_circuit_again(options):
+    backend = open_backend({"kind": "aer", "options": options})
+    template, angles, states = case()
+    for rows in (4, 1, 3):
+        found = backend.frequencies(template, angles[:rows])
+        assert np.allclose(found, [state.probabilities() for state in states[:rows]], 0, 1e-12)
+        flipped = backend.frequencies(gates(4, "x 0", "cx 0 1"), np.empty((rows, 0)), qubits=[1])
+        assert np.allclose(flipped, [0, 1])
+
+
 def test_aers_options_reach_it():
     template, angles, states = case()
     single = open_backend({"kind": "aer", "options": {"precision": "single"}})

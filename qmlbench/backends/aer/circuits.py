@@ -3,7 +3,7 @@
 Aer's qubit 0 is the last bit of an index, so the qubits are `mirrored` to make it the first.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -11,11 +11,13 @@ import numpy as np
 from qiskit.circuit import ParameterExpression, QuantumCircuit
 from qiskit.circuit.library import get_standard_gate_name_mapping
 from qiskit.quantum_info import Operator, SuperOp
-from qiskit_aer.backends.controller_wrappers import AerCircuit
+from qiskit_aer.backends.controller_wrappers import AerCircuit, AerConfig
 from qiskit_aer.noise import amplitude_damping_error, depolarizing_error, phase_damping_error
 
 from qmlbench.backends.fusion import Fused, Library, row_matrices
 from qmlbench.circuits.template import ROTATIONS, Gate
+
+_NO_PHASE = (AerConfig.GLOBAL_PHASE_POS, -1), [0.0]  # Aer copies only a circuit that it binds
 
 
 class Step(NamedTuple):
@@ -25,6 +27,26 @@ class Step(NamedTuple):
     wires: list[int]
     angles: Sequence[tuple[int, float, float]] = ()  # slot (or -1), its multiple, and a constant
     matrix: np.ndarray | None = None
+
+
+class Frame(NamedTuple):
+    """What a circuit starts from, and the `result` that it saves of `wires`."""
+
+    width: int
+    start: tuple[float, ...] | None  # a diagonal in place of |0...0>: the engine takes any matrix
+    result: str
+    wires: tuple[int, ...]
+
+    def opened(self) -> AerCircuit:
+        circuit = AerCircuit()
+        circuit.num_qubits, circuit.num_memory, circuit.circ_id = self.width, 0, 0
+        if self.start is not None:
+            circuit.set_density_matrix(range(self.width), [np.diag(np.array(self.start, complex))])
+        return circuit
+
+    def close(self, circuit: AerCircuit) -> None:
+        kind = "single" if self.result == "statevector" else "average"
+        circuit.save_state(self.wires, f"save_{self.result}", kind, "result")
 
 
 class Job(NamedTuple):
@@ -64,30 +86,30 @@ def translated_steps(circuit: QuantumCircuit) -> list[Step]:
     ]
 
 
-def bound_job(
-    steps: Sequence[Step], angles: np.ndarray, width: int, start: np.ndarray | None
-) -> Job:
-    """One circuit, bound to each row."""
-    circuit, table = _blank(width, start), []
-    for position, (name, wires, own, matrix) in enumerate(steps, int(start is not None)):
+def bound_jobs(steps: Sequence[Step], frame: Frame) -> Callable[[np.ndarray], Job]:
+    """From angles to one circuit, bound to each row. Aer binds a copy, so it is built only once."""
+    circuit, places, sources = frame.opened(), [], []
+    for position, (name, wires, own, matrix) in enumerate(steps, int(frame.start is not None)):
         if matrix is not None:
             circuit.superop(wires, matrix, -1, None)
             continue
         circuit.gate(name, wires, [constant for *_, constant in own], [], -1, None, name)
-        table += [
-            [(position, place), (angles[:, slot] * multiple + constant).tolist()]
-            for place, (slot, multiple, constant) in enumerate(own)
-            if slot >= 0
-        ]
-    return Job([circuit], table)
+        places += [(position, place) for place, (slot, *_) in enumerate(own) if slot >= 0]
+        sources += [source for source in own if source[0] >= 0]
+    frame.close(circuit)
+    slots, multiples, constants = np.reshape(sources, (-1, 3)).T
+
+    def job(angles: np.ndarray) -> Job:
+        values = angles[:, slots.astype(int)] * multiples + constants
+        return Job([circuit], [*zip(places, values.T.tolist(), strict=True)] or [_NO_PHASE])
+
+    return job
 
 
-def fused_job(
-    parts: Sequence[Fused], angles: np.ndarray, width: int, start: np.ndarray | None
-) -> Job:
+def fused_job(parts: Sequence[Fused], frame: Frame, angles: np.ndarray) -> Job:
     """A circuit of matrices for each row."""
-    circuits = [_blank(width, start) for _ in angles]
-    wires = [mirrored(part.qubits[::-1], width) for part in parts]
+    circuits = [frame.opened() for _ in angles]
+    wires = [mirrored(part.qubits[::-1], frame.width) for part in parts]
     for circuit, matrices in zip(circuits, row_matrices(parts, angles), strict=True):
         for own, matrix in zip(wires, matrices, strict=True):
             if matrix.ndim == 1:
@@ -96,16 +118,8 @@ def fused_job(
                 circuit.unitary(own, matrix, -1, None, "unitary")
             else:  # Aer lays a density matrix out by columns, which is its conjugate by rows
                 circuit.superop(own, matrix.conj(), -1, None)
+        frame.close(circuit)
     return Job(circuits, [])
-
-
-def _blank(width: int, start: np.ndarray | None) -> AerCircuit:
-    """A circuit that starts from |0...0>, or from diag(`start`): Aer's engine takes any matrix."""
-    circuit = AerCircuit()
-    circuit.num_qubits, circuit.num_memory, circuit.circ_id = width, 0, 0
-    if start is not None:
-        circuit.set_density_matrix(range(width), [np.diag(start.astype(complex))])
-    return circuit
 
 
 @lru_cache(maxsize=1024)

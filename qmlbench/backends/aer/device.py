@@ -1,6 +1,6 @@
 """Running templates on Aer: many rows a job, bound to one circuit or as fused circuits."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from typing import Any
 
@@ -36,7 +36,11 @@ class AerDevice(Simulator):
         if spec.noise_model is not None:
             self.noise = self._user_noise = UserNoise(spec.noise_model)
             self._library = circuits.AER._replace(noisy_gate=self._user_noise.noisy_gate)
-        self._steps = lru_cache(maxsize=64)(self._build_steps)
+        self._bound_jobs = lru_cache(maxsize=64)(
+            lambda template, frame: circuits.bound_jobs(
+                self._steps(template, frame.start is not None), frame
+            )
+        )
 
     def states(self, template: Template, angles: np.ndarray) -> np.ndarray:
         return self._execute(template, angles, "statevector")
@@ -52,9 +56,9 @@ class AerDevice(Simulator):
         return self._execute(template, angles, "density_matrix")
 
     def effects(self, template: Template, angles: np.ndarray, values: np.ndarray) -> np.ndarray:
-        return self._execute(template, angles, "density_matrix", start=values)
+        return self._execute(template, angles, "density_matrix", start=tuple(values))
 
-    def _build_steps(self, template: Template, backwards: bool) -> list[circuits.Step]:
+    def _steps(self, template: Template, backwards: bool) -> list[circuits.Step]:
         width = template.num_qubits
         if self._user_noise:
             return circuits.translated_steps(self._user_noise.translate(template.to_qiskit()))
@@ -89,7 +93,7 @@ class AerDevice(Simulator):
         angles: np.ndarray,
         result: str,
         qubits: Sequence[int] | None = None,
-        start: np.ndarray | None = None,
+        start: tuple[float, ...] | None = None,
     ) -> np.ndarray:
         """Each row's `result`, a matrix in its `real_form`. From a `start`, it runs backwards."""
         width, backwards = template.num_qubits, start is not None
@@ -105,11 +109,13 @@ class AerDevice(Simulator):
             "max_parallel_experiments": 1 if bits >= _WIDE else 0,
             "enable_truncation": False,
         }
+        frame = circuits.Frame(width, start, result, tuple(wires))
+        build: Callable[[np.ndarray], circuits.Job]
         if is_fused:
             parts = fused(template, self._library, self.noise, backwards)
-            build, held = partial(circuits.fused_job, parts), 256 * len(parts)
+            build, held = partial(circuits.fused_job, parts, frame), 256 * len(parts)
         else:
-            build, held = partial(circuits.bound_job, self._steps(template, backwards)), 0
+            build, held = self._bound_jobs(template, frame), 0
             angles = angles if self.noise else merged(template).angles(angles)
             options["runtime_parameter_bind_enable"] = self._method in _EXACT and bits < _WIDE
         if self._method == "density_matrix" and not is_fused and width > 5:
@@ -118,21 +124,15 @@ class AerDevice(Simulator):
             options["fusion_enable"] = self._aer_fuses
         step, saved = max(1, CHUNK_NUMBERS // (2**bits + held)), np.empty(0)
         for first in range(0, len(angles), step):
-            job = build(angles[first : first + step], width, start)
-            found = self._run(job, result, wires, options)
+            found = self._run(build(angles[first : first + step]), options)
             found = [real_form(row) if row.ndim == 2 else row for row in found]
             if not first:
                 saved = np.empty((len(angles), found[0].size), np.result_type(found[0], float))
             saved[first : first + step] = found  # without parameters, one result serves every row
         return saved
 
-    def _run(
-        self, job: circuits.Job, result: str, wires: list[int], defaults: dict[str, Any]
-    ) -> list[np.ndarray]:
+    def _run(self, job: circuits.Job, defaults: dict[str, Any]) -> list[np.ndarray]:
         """What `AerSimulator.run` does, short of converting circuits and results."""
-        kind = "single" if result == "statevector" else "average"
-        for circuit in job.circuits:
-            circuit.save_state(wires, f"save_{result}", kind, "result")
         options = (
             defaults | self._options | {"shots": 1, "parameterizations": job.table and [job.table]}
         )
