@@ -6,7 +6,8 @@
     python -m benchmarks.reproduce compare DATA WORK   the tables, from what has finished
 
 DATA holds NAME_train.csv and NAME_test.csv for each dataset (no header, the label last), and
-published.csv with the columns data, model, test_acc_mean, test_acc_sd and best_hyperparams.
+published.csv with the columns data, model, test_acc_mean, test_acc_sd, train_acc_mean and
+best_hyperparams.
 Each finished fit is saved in WORK, so a stopped command carries on where it was.
 """
 
@@ -72,6 +73,7 @@ def published(data: Path) -> pd.DataFrame:
             "params": _our_settings(row["best_hyperparams"], OURS[row["model"]][1]),
             "published": float(row["test_acc_mean"]),
             "published_sd": float(row["test_acc_sd"]),
+            "published_train": float(row["train_acc_mean"]),
         }
         for row in rows
     )
@@ -107,8 +109,10 @@ def refit(
     with Meter() as meter, warnings.catch_warnings(action="ignore"):
         fitted = model.fit(run, features(rows.train), table.y[rows.train], None)
         right = model.predict(run, fitted, features(rows.test)).values == table.y[rows.test]
+    known = model.predict(run, fitted, features(rows.train)).values == table.y[rows.train]
     return {
         "accuracy": float(right.mean()),
+        "train_accuracy": float(known.mean()),
         "cpu_seconds": meter.ledger.cpu_seconds,
         "step_limit": "step_limit" in model.remarks(fitted),
     }
@@ -152,6 +156,7 @@ def comparison(data: Path, folder: Path) -> pd.DataFrame:
         fits=("seed", "size"),
         cpu_seconds=("cpu_seconds", "sum"),
         ours_sd=("accuracy", "std"),
+        ours_train=("train_accuracy", "mean"),
         step_limit=("step_limit", "sum"),
     )
     both = published(data).merge(ours)
@@ -165,6 +170,8 @@ def comparison(data: Path, folder: Path) -> pd.DataFrame:
         equal=("equal", "sum"),
         published_sd=("published_sd", "mean"),
         ours_sd=("ours_sd", "mean"),
+        published_train=("published_train", "mean"),
+        ours_train=("ours_train", "mean"),
         step_limit=("step_limit", "sum"),
         cpu_seconds=("cpu_seconds", "sum"),
     )

@@ -1,6 +1,7 @@
 """Our models with the quirks of the published runs put in, to test why some results differ."""
 
 from collections.abc import Callable
+from functools import cache
 from itertools import combinations
 from typing import Any
 
@@ -28,11 +29,14 @@ def iqp_coupled_once(features: int, repeats: int) -> Any:
     return circuit
 
 
+_draws = cache(derive_rng)
+
+
 class SharedDraw(KitchenSinks):
-    """One random number decides every shot of a call, and predicting draws another than fitting."""
+    """One random number decides every shot of a call, and each call draws another."""
 
     def measure(self, run: Run, X: np.ndarray) -> np.ndarray:
-        draw, episode = derive_rng(run.seed, X.tolist()).random(), self.episode(run)
+        draw, episode = _draws(run.seed, X.shape[1]).random(), self.episode(run)
         chances = (open_backend("native").frequencies(episode, self.angles(run, x)) for x in X)
         outcomes = np.array([(each.cumsum(axis=1) < draw).sum(axis=1) for each in chances])
         return (outcomes[:, :, None] >> np.arange(self.qubits(run)) & 1).reshape(len(X), -1)
