@@ -3,8 +3,10 @@
 import argparse
 import sys
 from importlib import import_module
+from importlib.metadata import version
 
 from qmlbench.core.errors import UserError
+from qmlbench.core.names import print_any_text
 
 COMMANDS = {
     "run": "Run a study. Further arguments go to Snakemake.",
@@ -16,11 +18,13 @@ COMMANDS = {
 
 
 def main(argv: list[str] | None = None) -> int:
+    print_any_text()
     argv = sys.argv[1:] if argv is None else argv
     parser = argparse.ArgumentParser(
         prog="qmlbench",
         description="What does a quantum model cost at the same error as a tuned classical one?",
     )
+    parser.add_argument("--version", action="version", version=version("qmlbench"))
     subparsers = parser.add_subparsers(dest="command", required=True)
     for name, summary in COMMANDS.items():
         subparser = subparsers.add_parser(name, help=summary, description=summary)

@@ -10,7 +10,7 @@ import yaml
 
 from qmlbench.commands import shipped_studies
 from qmlbench.core.errors import InputError
-from qmlbench.study.plan import plan_for
+from qmlbench.study.plan_cache import plan_for
 from qmlbench.study.reading import read_study_file
 from qmlbench.study.reference import json_schema, reference_page
 from qmlbench.study.schema import Study

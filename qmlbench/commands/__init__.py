@@ -18,12 +18,13 @@ def workflow_folder() -> Path:
 
 
 def shipped_studies() -> dict[str, Path]:
-    return {path.stem: path for path in sorted((workflow_folder() / "config").glob("*.yaml"))}
+    studies = {path.stem: path for path in sorted((workflow_folder() / "config").glob("*.yaml"))}
+    return {"default": studies.pop("config"), **studies}
 
 
 def find_study(given: str | None) -> Path:
     if given is None:
-        return STUDY_FILE if STUDY_FILE.exists() else shipped_studies()["config"]
+        return STUDY_FILE if STUDY_FILE.exists() else shipped_studies()["default"]
     if Path(given).is_file() or not re.fullmatch(r"[\w-]+", given):
         return Path(given)
     if given not in (shipped := shipped_studies()):

@@ -6,7 +6,8 @@ from typing import Any
 
 from qmlbench.commands import STUDY_HELP, find_study
 from qmlbench.study.layout import failure_note
-from qmlbench.study.plan import Plan, plan_for
+from qmlbench.study.plan import Plan
+from qmlbench.study.plan_cache import plan_for
 from qmlbench.study.reading import read_study_file
 
 

@@ -81,10 +81,6 @@ class Model(BudgetOverrides):
         """An unfitted scikit-learn estimator with these settings."""
         raise NotImplementedError
 
-    def for_task(self, task: str) -> "Model":
-        """The form that this kind takes on a task, if it has more than one."""
-        return self
-
     def default_space(self, run: Run) -> Space:
         return self.space
 

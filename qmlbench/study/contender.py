@@ -95,7 +95,7 @@ class Contender:
 
     def search(self, run: Run) -> Search:
         """The same trials serve every replicate."""
-        model = self.model.for_task(run.task)
+        model = TASKS[run.task].form_of(self.model)
         space = search_space(model, run)
         if (key := json.dumps([run.task, space])) not in self._searches:
             trials, seed = self.settings.trials, self.settings.seed

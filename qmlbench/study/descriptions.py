@@ -36,7 +36,7 @@ def describe_dataset(study: Study, subject: Subject, largest_train_size: int) ->
 
 
 def describe_model(study: Study, contender: Contender, tasks: set[str]) -> dict[str, Any]:
-    sides = {contender.model.for_task(task).side for task in tasks}
+    sides = {TASKS[task].form_of(contender.model).side for task in tasks}
     return {
         "model": contender.name,
         "kind": contender.model.kind,

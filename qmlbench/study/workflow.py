@@ -14,8 +14,10 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from qmlbench.core.errors import RunStopped, UserError
+from qmlbench.core.names import print_any_text
 from qmlbench.study.layout import MAIN_TABLES, STATE, failure_note
-from qmlbench.study.plan import Job, plan_for
+from qmlbench.study.plan import Job
+from qmlbench.study.plan_cache import plan_for
 from qmlbench.study.reading import overlay, read_study_file
 from qmlbench.study.stages.forking import start_host
 
@@ -88,6 +90,7 @@ class Workflow:
 
     def finish(self) -> None:
         """Print the verdicts, and exit with status 3 if a model failed."""
+        print_any_text()
         (stamp,) = self.plan.outputs("costs")
         if Path(stamp).exists():
             print(f"\n{Path(stamp).read_text('utf-8')}", end="")

@@ -8,7 +8,7 @@ import numpy as np
 
 from qmlbench.core.ledger import Ledger
 from qmlbench.datasets import Data, Split, prepare
-from qmlbench.models.base import Fold, Prediction, Run
+from qmlbench.models.base import Fold, Model, Prediction, Run
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,11 @@ class Task:
 
     data: Data
     match_on: str = "thresholded"
+
+    @staticmethod
+    def form_of(model: Model) -> Model:
+        """The model as it learns this task, where its kind has more than one form."""
+        return model
 
     def inputs(self, run: Run, train: np.ndarray, scaling: str) -> Callable[[np.ndarray], Any]:
         """From the positions of rows to what a model is handed as X."""

@@ -9,7 +9,7 @@ from qmlbench.backends import backend_spec, open_backend
 from qmlbench.core.ledger import Ledger, unmetered
 from qmlbench.core.seeds import draw_ids
 from qmlbench.datasets import Split
-from qmlbench.models.base import Prediction, Run
+from qmlbench.models.base import Model, Prediction, Run
 from qmlbench.tasks.classification import Classification
 
 WORST_CASE_ROWS, WORST_CASE_QUBITS = 100, 8  # every one of the 3**n strings is scored
@@ -56,6 +56,12 @@ class HiddenPauli(Classification):
 
 class GroundStates(Classification):
     holds_copies = True
+
+    @staticmethod
+    def form_of(model: Model) -> Model:
+        from qmlbench.models.quantum_data.kernels import ON_COPIES
+
+        return ON_COPIES[type(model)].of(model) if type(model) in ON_COPIES else model
 
     def inputs(self, run: Run, train: np.ndarray, scaling: str) -> Callable[[np.ndarray], Any]:
         with unmetered():

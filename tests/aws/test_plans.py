@@ -13,7 +13,7 @@ from qmlbench.cli import main
 from qmlbench.core.hashing import digest
 from qmlbench.models import MODELS
 from qmlbench.models.base import QuantumModel
-from qmlbench.study.plan import plan_for
+from qmlbench.study.plan_cache import plan_for
 from qmlbench.study.spending import accounts
 from tests.aws.machine import GARNET
 from tests.study.inprocess import tuned_runs

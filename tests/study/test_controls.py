@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from qmlbench.study.plan import plan_for
+from qmlbench.study.plan_cache import plan_for
 from qmlbench.study.reading import read_study_file
 from tests.study.inprocess import run_stages
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from qmlbench.study.plan import plan_for
+from qmlbench.study.plan_cache import plan_for
 from tests.study.inprocess import run_stages
 
 STUDY = {

@@ -5,7 +5,7 @@ from pathlib import Path
 from qmlbench import Meter
 from qmlbench.analysis.tables import read_tables
 from qmlbench.study.forecast import Forecaster
-from qmlbench.study.plan import plan_for
+from qmlbench.study.plan_cache import plan_for
 from tests.study.inprocess import run_stages
 
 

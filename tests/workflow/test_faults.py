@@ -1,5 +1,6 @@
 """After any interruption, running again gives what an undisturbed run gives."""
 
+import os
 import random
 import resource
 import signal
@@ -134,7 +135,7 @@ def test_names_stay_text(tmp_path):
     study = small_study(name=odd, datasets={odd: dataset}, models={odd: {"kind": "knn"}})
     folder = Folder(path, study)
     (path / "mes données.csv").write_text(f"<i>,../b,$(id)\n{rows}", "utf-8")
-    folder.call("run")
+    assert "\\xe9" in folder.call("run", env=os.environ | {"PYTHONIOENCODING": "ascii"})
     assert not list(tmp_path.rglob("pwned"))
     assert list(tmp_path.iterdir()) == [path]
     assert set(folder.table("predictions").label) == {"<b>$1", "=cmd()"}

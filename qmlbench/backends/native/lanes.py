@@ -226,7 +226,7 @@ def gather(builder: Any, pointer: Any, starts: Any, flips: Any) -> tuple:
     parts = [builder.load(pair, align=8) for pair in _pairs(builder, pointer, starts, flips)]
     while len(parts) > 2:
         both = list(range(2 * parts[0].type.count))
-        parts = [_shuffle(builder, *parts[i : i + 2], both) for i in range(0, len(parts), 2)]
+        parts = [_shuffle(builder, parts[i], parts[i + 1], both) for i in range(0, len(parts), 2)]
     a, b = parts
     return tuple(_shuffle(builder, a, b, list(range(part, 2 * LANES, 2))) for part in (0, 1))
 

@@ -96,11 +96,6 @@ class SwapModel(QuantumKernelModel, SampledModel):
 
     tasks = Model.tasks | {"ground_states"}
 
-    def for_task(self, task: str) -> Model:
-        from qmlbench.models.quantum_data.kernels import SwapOnCopies
-
-        return SwapOnCopies.of(self) if task == "ground_states" else self
-
     def kernel(self, run: Run) -> Kernel:
         return SwapKernel(**self.kernel_settings(run))
 
@@ -110,11 +105,6 @@ class ProjectedModel(QuantumKernelModel, Projection):
 
     tasks = Model.tasks | {"ground_states"}
     circuit_settings = QuantumKernelModel.circuit_settings | {"reduction", "measurement", "bases"}
-
-    def for_task(self, task: str) -> Model:
-        from qmlbench.models.quantum_data.kernels import ProjectedOnCopies
-
-        return ProjectedOnCopies.of(self) if task == "ground_states" else self
 
     def kernel(self, run: Run) -> Kernel:
         own = {name: getattr(self, name) for name in Projection.model_fields}

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from qmlbench.core.errors import InputError
-from qmlbench.models.base import Records, Run, Workload
+from qmlbench.models.base import Model, Records, Run, Workload
 from qmlbench.models.kernels.fitted import FittedKernel
 from qmlbench.models.kernels.kernel import ALL, Kernel, Rows
 from qmlbench.models.kernels.kinds import ProjectedModel, QuantumKernelModel, SwapModel
@@ -36,7 +36,7 @@ class ProjectionOfCopies(ProjectedKernel):
 
 class OnCopies(QuantumKernelModel):
     @classmethod
-    def of(cls, model: QuantumKernelModel) -> Self:
+    def of(cls, model: Model) -> Self:
         for name in _ENCODING_SETTINGS:
             if name in {*model.model_fields_set, *(key.split(".")[0] for key in model.search)}:
                 raise InputError(
@@ -71,3 +71,6 @@ class ProjectedOnCopies(OnCopies, ProjectedModel):
     def kernel(self, run: Run) -> Kernel:
         own = {name: getattr(self, name) for name in Projection.model_fields}
         return ProjectionOfCopies(**self.kernel_settings(run), **own)
+
+
+ON_COPIES: dict[type, type[OnCopies]] = {SwapModel: SwapOnCopies, ProjectedModel: ProjectedOnCopies}

@@ -24,7 +24,8 @@ from qmlbench.analysis.tables import as_frame, read_tables, write_parts, write_t
 from qmlbench.core.ledger import Ledger
 from qmlbench.study.layout import STATE
 from qmlbench.study.pieces import Piece
-from qmlbench.study.plan import Job, Plan, versions
+from qmlbench.study.plan import Job, Plan
+from qmlbench.study.plan_cache import versions
 from qmlbench.study.stages.planned import planned_study
 
 Rows = dict[str, list[dict[str, Any]]]
