@@ -1,7 +1,8 @@
 """Training speed: RY(x), five entangling layers, ⟨Z₀⟩ and the squared loss on batches of 32.
 
 Our figure is a whole step through `fit`, with the batch and Adam's update. A peer's is its loss
-and gradient alone.
+and gradient alone. At 4 qubits about half of our step is the Python around the simulator, which
+every backend, loss and optimiser shares.
 """
 
 import os
@@ -91,14 +92,19 @@ def _training_step(qubits: int, steps: int, target: float) -> Row:
 
 
 def _new_process() -> Row:
-    def seconds(fit: str) -> float:
-        code = f"from benchmarks.variational import {fit}; {fit}(8, steps=200)"
+    def seconds(code: str) -> float:
         start = partial(subprocess.run, [sys.executable, "-c", code], check=True)
         return best_time(start, repeats=3, budget=10, warm=False)
 
-    work = "200-step fit in a new process, 8 qubits"
-    note = "Numba's cache on disk is warm"
-    return Row(work, seconds("fit_ours"), "PennyLane + JAX", seconds("fit_jax"), 10, note=note)
+    ours, theirs = (
+        seconds(f"from benchmarks.variational import {fit}; {fit}(8, steps=200)")
+        for fit in ("fit_ours", "fit_jax")
+    )
+    imports = seconds("import sklearn.base, qiskit, numba")
+    note = f"Importing scikit-learn, Qiskit and Numba takes {imports:.2f} s; Numba's cache is warm"
+    return Row(
+        "200-step fit in a new process, 8 qubits", ours, "PennyLane + JAX", theirs, 10, note=note
+    )
 
 
 def _shift_step(qubits: int = 6, steps: int = 5) -> Row:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from threadpoolctl import threadpool_limits
 
 from qmlbench.study.plan_cache import plan_for
 from qmlbench.study.reading import read_study_file
@@ -15,8 +16,9 @@ CONTROLS = Path(__file__).parents[2] / "config" / "controls.yaml"
 @pytest.mark.parametrize("seed", [0, 1, 2])
 def test_controls(seed, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    plan = plan_for(read_study_file(CONTROLS) | {"seed": seed}, CONTROLS)
-    run_stages(plan)
+    with threadpool_limits(1):  # as in a job
+        plan = plan_for(read_study_file(CONTROLS) | {"seed": seed}, CONTROLS)
+        run_stages(plan)
     tables = plan.report / "tables"
     verdicts = pd.read_parquet(tables / "verdicts.parquet").query(
         "headline and currency == 'labels'"
