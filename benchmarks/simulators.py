@@ -38,6 +38,7 @@ def measure() -> Iterator[Row]:
         ("zz", 4, 32),
         ("zz", 10, 100),
         ("reuploading", 8, 300),
+        ("reuploading", 12, 50),
         ("zz", 16, 8),
     ]:
         yield _exact_gram("aer", name, qubits, rows)

@@ -22,7 +22,7 @@ from qmlbench.circuits.template import ROTATIONS, Template
 from qmlbench.core.errors import InputError
 
 _EXACT = ("statevector", "density_matrix")
-_WIDE = 14  # from this many qubits Aer's threads share one state; below, each takes whole rows
+_WIDE = 15  # from this many qubits Aer's threads share one state; below, each takes whole rows
 
 
 class AerDevice(Simulator):
@@ -85,7 +85,12 @@ class AerDevice(Simulator):
         if self.noise:
             return len(template.gates) << bits >= 2**13
         slow = sum(len(gate.qubits) == 2 and gate.name in ROTATIONS for gate in template.gates)
-        return self._method == "statevector" and (bits >= _WIDE or slow << bits >= 2**16)
+        if self._method != "statevector" or (bits < _WIDE and slow << bits < 2**15):
+            return False
+        # In sweeps of a plain gate, several of which Aer applies in the time of one dense matrix.
+        parts = fused(template, self._library, None, False)
+        dense = sum(2 * len(part.qubits) if part.terms.ndim == 4 else 2 for part in parts)
+        return dense < len(merged(template).gates) + 3 * slow
 
     def _execute(
         self,
@@ -117,7 +122,9 @@ class AerDevice(Simulator):
         else:
             build, held = self._bound_jobs(template, frame), 0
             angles = angles if self.noise else merged(template).angles(angles)
-            options["runtime_parameter_bind_enable"] = self._method in _EXACT and bits < _WIDE
+            # Binding late spares a copy of the circuit for each row, but gains little from threads.
+            late = bits < (_WIDE if library_threads() == 1 else 10)
+            options["runtime_parameter_bind_enable"] = self._method in _EXACT and late
         if self._method == "density_matrix" and not is_fused and width > 5:
             options |= {"fusion_threshold": 5, "fusion_max_qubit": 2}
         elif self._method in _EXACT:
