@@ -63,6 +63,14 @@ def test_a_job_that_is_killed_takes_no_other_with_it(tmp_path):
     assert [path.name[:3] for path in tmp_path.glob("results/baselines/*.zip")] == ["knn"]
 
 
+def test_an_early_interrupt_is_not_taken_for_a_crash(tmp_path):
+    process = Folder(tmp_path, small_study()).start("run")
+    wait_for(process, "datasets: curves")
+    time.sleep(0.3)  # the job is waiting for the libraries to load
+    kill(process, signal.SIGINT)
+    assert "ended abruptly" not in process.communicate(timeout=60)[0]
+
+
 def test_twenty_kills_and_an_interrupt(undisturbed, tmp_path):
     folder, rng = Folder(tmp_path, small_study()), random.Random(0)
     kept = {}

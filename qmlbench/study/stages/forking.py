@@ -39,10 +39,13 @@ def run_in_host(arguments: list[str]) -> int | None:
             connection.connect(os.environ[ADDRESS_VARIABLE])
         except (KeyError, OSError):
             return None
-        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the fork, which tidies up
+        interrupts: list[int] = []  # Ctrl-C also reaches the fork, which is left to tidy up
+        signal.signal(signal.SIGINT, lambda number, _: interrupts.append(number))
         with suppress(ConnectionError):
             connection.sendall(f"{json.dumps(arguments)}\n".encode())
             if status := connection.recv(1):
                 return status[0]
+    if interrupts:
+        return 130
     print("Error: the job ended abruptly, perhaps for lack of memory.", file=sys.stderr)
     return 1
