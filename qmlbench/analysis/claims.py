@@ -5,7 +5,7 @@ from typing import Any
 
 from qmlbench.analysis.bootstrap import ALPHA
 from qmlbench.analysis.verdicts import CLAIMS, EQUIVALENT_WITHIN
-from qmlbench.analysis.wording import amount, counted, error, number
+from qmlbench.analysis.wording import amount, counted, error, number, span
 
 _LABELS = {
     "quantum_cheaper": "quantum cheaper",
@@ -86,20 +86,12 @@ def _costs(row: Any, currency: str, noiseless: bool) -> str:
 
 
 def _ratio(row: Any) -> str:
-    within = f" (95% interval: {_span(row)})" if _span(row) else ""
+    ends = "" if row.withheld == "few_rows" else span(row.low, row.high)
+    within = f" (95% interval: {ends})" if ends else ""
     empty_bound = row.verdict.startswith("only_") and 0.5 < row.ratio < 2
     if row.ratio_is == "unknown" or not isfinite(row.ratio) or empty_bound:
         return within.replace("interval", "interval of the ratio")
     return f", a ratio of {_RATIO_BOUNDS[row.ratio_is]}{number(row.ratio)}{within}"
-
-
-def _span(row: Any) -> str:
-    if row.withheld == "few_rows":
-        return ""
-    low, high = (number(end, 3 if 0.9 < end < 1.1 else 2) for end in (row.low, row.high))
-    if row.low > 0:
-        return f"{low} to {high}" if isfinite(row.high) else f"{low} or more"
-    return f"up to {high}" if isfinite(row.high) else ""
 
 
 def _doubt(row: Any) -> str:

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections.abc import Callable
 
 _SCALES = ((1e12, "trillion"), (1e9, "billion"), (1e6, "million"))
 _UNITS = {"seconds": "s"}
@@ -21,6 +22,18 @@ def number(value: float, digits: int = 2) -> str:
         if abs(value) >= scale:
             return f"{value / scale:g} {name}"
     return f"{value:,.{9 + digits}f}".rstrip("0").rstrip(".") if abs(value) < 1 else f"{value:,g}"
+
+
+def factor(value: float) -> str:
+    """A ratio, with a third digit where it might read as 1."""
+    return number(value, 3 if 0.9 < value < 1.1 else 2)
+
+
+def span(low: float, high: float, word: Callable[[float], str] = factor) -> str:
+    """An interval whose open ends are 0 and infinity. Empty if both are open."""
+    if low > 0:
+        return f"{word(low)} to {word(high)}" if math.isfinite(high) else f"{word(low)} or more"
+    return f"up to {word(high)}" if math.isfinite(high) else ""
 
 
 def scientific(value: float, digits: int = 2) -> str:

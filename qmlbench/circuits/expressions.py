@@ -158,11 +158,8 @@ class _Code:
             rows.append((OPERATIONS.index(op), operands[0], operands[-1], wanted[i]))
         code, ends = np.array(rows, np.int64).reshape(-1, 4), place | bare
         self._arrays = code, np.array(constants, float), np.array([ends[i] for i in outputs], int)
-        self._scratch, self._weights, self._outputs = (
-            (2 * len(rows), 32),
-            len(weights),
-            len(outputs),
-        )
+        self._weights, self._outputs = len(weights), len(outputs)
+        self._scratch = 2 * len(rows), 32
 
     def evaluate(self, weights: np.ndarray, data: np.ndarray) -> np.ndarray:
         """In Fortran order, which is how the built-in simulator reads angles."""

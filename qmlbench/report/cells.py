@@ -3,7 +3,7 @@
 from math import isfinite, isnan
 from typing import Any
 
-from qmlbench.analysis.wording import error, money, number, scientific
+from qmlbench.analysis.wording import error, factor, money, number, scientific, span
 
 BLANK = "–"
 _STATUS_SIGNS = {"reached": "", "at_most": "≤ ", "not_reached": "> "}
@@ -11,11 +11,10 @@ _RATIO_SIGNS = {"estimate": "", "at_least": "≥ ", "at_most": "≤ "}
 
 
 def amount(value: float, currency: str = "") -> str:
-    """With no currency it is a ratio, which gets a third digit where it might read as 1."""
-    if currency == "usd":
-        return money(value)
-    precise = value >= 10 if currency else 0.9 < value < 1.1
-    return number(value, 3 if precise else 2)
+    """With no currency it is a ratio."""
+    if not currency:
+        return factor(value)
+    return money(value) if currency == "usd" else number(value, 3 if value >= 10 else 2)
 
 
 def model(row: Any) -> str:
@@ -32,10 +31,7 @@ def cost(row: Any) -> str:
 
 def interval(low: float, high: float, currency: str = "") -> str:
     """Of a cost or a ratio, whose open ends are 0 and infinity."""
-    start, end = amount(low, currency), amount(high, currency)
-    if low > 0:
-        return f"{start} to {end}" if isfinite(high) else f"{start} or more"
-    return f"up to {end}" if isfinite(high) else "unbounded"
+    return span(low, high, lambda end: amount(end, currency)) or "unbounded"
 
 
 def ratio(row: Any) -> str:

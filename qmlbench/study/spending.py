@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 
 from qmlbench.backends.braket_aws.spec import BraketAws
 from qmlbench.backends.braket_aws.store import OPEN
@@ -26,7 +27,7 @@ class Account:
     def to_buy(self) -> float:
         return up_to_a_cent(self.needed)
 
-    @property
+    @cached_property
     def ceiling(self) -> float:
         """The most that a run can add, should every circuit fail as often as it may be retried."""
         cap, retries = self.backend.max_spend_usd, self.backend.retries

@@ -67,7 +67,7 @@ def test_merged_encodings_give_natives_kernel(kind, name):
 
 
 @pytest.mark.parametrize("kind", ["aer", "braket_local"])
-@pytest.mark.parametrize("width", [1, 2, 4, 14])
+@pytest.mark.parametrize("width", [1, 2, 4, 14, 15])
 @pytest.mark.parametrize("seed", range(3))
 def test_fused_circuits_give_qiskits_states(kind, width, seed):
     template, angles, states = case(width, rows=2, seed=seed)

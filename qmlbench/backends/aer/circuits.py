@@ -5,7 +5,7 @@ Aer's qubit 0 is the last bit of an index, so the qubits are `mirrored` to make 
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from qiskit.circuit import ParameterExpression, QuantumCircuit
@@ -58,6 +58,11 @@ def mirrored(qubits: Iterable[int], width: int) -> list[int]:
     return [width - 1 - qubit for qubit in qubits]
 
 
+def placed(circuit: QuantumCircuit) -> list[tuple[Any, tuple[int, ...]]]:
+    """Each instruction, with the numbers of its qubits."""
+    return [(s, tuple(circuit.find_bit(q).index for q in s.qubits)) for s in circuit.data]
+
+
 def gate_step(gate: Gate, width: int) -> Step:
     count = 3 if gate.name == "u" else gate.name in ROTATIONS
     constant = gate.angle if gate.slot < 0 else 0.0
@@ -80,10 +85,7 @@ def translated_steps(circuit: QuantumCircuit) -> list[Step]:
         (slot,) = angle.parameters
         return slot.index, float(angle.gradient(slot)), float(angle.bind({slot: 0}))
 
-    return [
-        Step(s.name, [circuit.find_bit(q).index for q in s.qubits], [*map(linear, s.params)])
-        for s in circuit.data
-    ]
+    return [Step(s.name, list(qubits), [*map(linear, s.params)]) for s, qubits in placed(circuit)]
 
 
 def bound_jobs(steps: Sequence[Step], frame: Frame) -> Callable[[np.ndarray], Job]:

@@ -8,7 +8,7 @@ from qiskit import QuantumCircuit, transpile
 from qiskit.quantum_info import SuperOp
 from qiskit_aer.noise import NoiseModel
 
-from qmlbench.backends.aer.circuits import mirrored
+from qmlbench.backends.aer.circuits import mirrored, placed
 from qmlbench.circuits.compiling import in_elementary_gates
 from qmlbench.circuits.template import Gate, Template, fixed
 from qmlbench.core.errors import InputError
@@ -84,7 +84,7 @@ class UserNoise:
         return np.array([self._readout.get((qubit,), default) for qubit in range(width)])
 
     def _errors_met(self, circuit: QuantumCircuit) -> set[tuple[str, tuple[int, ...] | None]]:
-        steps = [(step.name, qubits) for step, qubits in _placed(circuit)]
+        steps = [(step.name, qubits) for step, qubits in placed(circuit)]
         return self._noisy & {*steps, *((name, None) for name, _ in steps)}
 
 
@@ -93,16 +93,12 @@ def _in_basis(basis: tuple[str, ...], name: str, width: int, angle: float) -> li
     """One gate as gates of `basis`: each one's name, qubits and superoperator."""
     gate = fixed(width, [Gate(name, (0, 1)[:width], -1, angle)]).to_qiskit()
     circuit = transpile(gate, basis_gates=basis, optimization_level=0)
-    return [(s.name, on, _superoperator(s.operation, on, width)) for s, on in _placed(circuit)]
+    return [(s.name, on, _superoperator(s.operation, on, width)) for s, on in placed(circuit)]
 
 
 def _superoperator(operation: Any, qubits: tuple[int, ...], width: int) -> np.ndarray:
     wires = mirrored(qubits, width)
     return SuperOp(np.eye(4**width)).compose(SuperOp(operation), wires).data.conj()
-
-
-def _placed(circuit: QuantumCircuit) -> list[tuple[Any, tuple[int, ...]]]:
-    return [(s, tuple(circuit.find_bit(q).index for q in s.qubits)) for s in circuit.data]
 
 
 def _as_key(qubits: Any) -> tuple[int, ...] | None:

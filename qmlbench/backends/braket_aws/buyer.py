@@ -102,7 +102,8 @@ class Buyer:
         bills = [task.usd for task in map(self.store.source, keys) if task]
         usual = fmean(bills or [packs[0].usd])
         self._afford(usual * len(packs))
-        safe = int((self._cap - self._spent()) / (_OVERRUN * max(bills))) if any(bills) else 0
+        left = self._cap - self.spec.spent_usd(self.store)
+        safe = int(left / (_OVERRUN * max(bills))) if any(bills) else 0
         return [pack._replace(usd=usual) for pack in packs[: max(1, min(safe, _LARGEST_WAVE))]]
 
     def _offer(self, order: Order, rows: list[int]) -> tuple[Packer, list[Pack]]:
@@ -152,11 +153,8 @@ class Buyer:
             keys=keys,
         )
 
-    def _spent(self) -> float:
-        return sum(task.held_usd for task in self.spec.charged(self.store))
-
     def _afford(self, usd: float) -> None:
-        cap, spent = self._cap, self._spent()
+        cap, spent = self._cap, self.spec.spent_usd(self.store)
         if spent + usd > cap * (1 + _ROUNDING):
             raise RunStopped(
                 f"the next circuits cost {dollars(usd)}, and the study {self.spec.study!r} has "

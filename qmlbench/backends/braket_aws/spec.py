@@ -150,9 +150,9 @@ class BraketAws(BackendSpec):
         )
         return sorted(own, key=lambda task: task.created)
 
-    def spent_usd(self) -> float:
+    def spent_usd(self, store: Store | None = None) -> float:
         """What counts against the cap: the most that its tasks, queued ones too, can be billed."""
-        return sum(task.held_usd for task in self.charged(Store(self.store)))
+        return sum(task.held_usd for task in self.charged(store or Store(self.store)))
 
     def spend(self) -> list[dict[str, Any]]:
         """Rows of the spend table, one for each task."""

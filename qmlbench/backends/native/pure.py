@@ -33,7 +33,7 @@ def states(template: Template, angles: np.ndarray) -> np.ndarray:
     result = np.zeros((len(angles), program.width), complex)
     _each(
         program,
-        lambda rows: _sweep(program, program.forwards, _by_slot(angles[rows]), result[rows]),
+        lambda rows: _sweep(program, _by_slot(angles[rows]), result[rows]),
         _jobs(program, len(angles)),
     )
     return result
@@ -146,7 +146,7 @@ def _adjoint(program: Program, keep: bool, angles: np.ndarray) -> tuple[np.ndarr
         final = kept.pop() if kept else _simulate(program, angles)
         costates, slopes = np.empty(final.shape, complex), np.zeros(angles.shape)
         weigh(final, _like(result, cotangent), costates)
-        _sweep(program, program.backwards, angles, final, costates, slopes)
+        _sweep(program, angles, final, costates, slopes)
         return slopes.T
 
     return result, pullback
@@ -154,19 +154,19 @@ def _adjoint(program: Program, keep: bool, angles: np.ndarray) -> tuple[np.ndarr
 
 def _simulate(program: Program, angles: np.ndarray) -> np.ndarray:
     final = np.zeros((angles.shape[1], program.width), complex)
-    _sweep(program, program.forwards, angles, final)
+    _sweep(program, angles, final)
     return final
 
 
 def _sweep(
     program: Program,
-    order: range,
     angles: np.ndarray,
     states: np.ndarray,
     costates: np.ndarray = _NO_COSTATES,
     slopes: np.ndarray = _NO_SLOPES,
 ) -> None:
-    """Run or undo the stages in `order`. Angles and slopes are (slots, rows)."""
+    """Forwards, or with `costates` backwards. Angles and slopes are (slots, rows)."""
+    order = program.backwards if len(costates) else program.forwards
     inputs = (*program.code, angles, states, costates)
     if program.width < _SHARED_WIDTH:
         run(*inputs, slopes, np.empty(program.workspace), order.start, order.stop, 0, 1)

@@ -134,9 +134,9 @@ def mean_loss(
 
         def gradient() -> np.ndarray:
             slopes = binding.pullback(in_circuit, rows, pullback(by_values))
-            return (np.concatenate((slopes, by_head)) if len(by_head) else slopes) / float(
-                len(rows)
-            )
+            if len(by_head):
+                slopes = np.concatenate((slopes, by_head))
+            return slopes / float(len(rows))
 
         return loss / len(rows), gradient
 
