@@ -1,5 +1,5 @@
 """The default study, and the same with ten times its replicates: CPU time over all processes, and
-the peak memory of the largest. This topic takes about a quarter of an hour."""
+the peak memory of the largest. This topic takes several minutes."""
 
 import os
 import subprocess
